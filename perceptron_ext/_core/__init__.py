@@ -1,0 +1,74 @@
+"""The inner loops, compiled and in NumPy, and the choice between them."""
+
+import functools
+import importlib
+import os
+from typing import TYPE_CHECKING, cast
+
+from ..exceptions import FallbackWarning, InputError, MissingDependencyError, warn
+
+if TYPE_CHECKING:
+    from .interface import Loops
+
+BACKENDS = ("auto", "cython", "numpy")
+_HOW_TO_BUILD = (
+    "Install a C compiler and Python's headers, then run in the project's folder: "
+    "PERCEPTRON_EXT_REQUIRE_CYTHON=1 pip install --force-reinstall --no-deps ."
+)
+
+
+@functools.cache
+def compiled() -> "Loops | None":
+    """The compiled loops for the best instruction set that was built and that this CPU runs."""
+    try:
+        baseline = importlib.import_module(".baseline", __name__)
+    except ImportError:
+        return None
+    for name in baseline.instruction_sets():
+        try:
+            return cast("Loops", importlib.import_module(f".{name}", __name__))
+        except ImportError:
+            continue
+    return None
+
+
+def get_backend() -> str:
+    """What ``backend="auto"`` means now: ``"cython"`` or ``"numpy"``.
+
+    The environment variable ``PERCEPTRON_EXT_BACKEND`` forces it.
+    """
+    return _resolve(_forced())
+
+
+def loops_for(backend: str) -> "Loops":
+    """The inner loops for an estimator's `backend` setting."""
+    wanted = _forced() if backend == "auto" else backend
+    if _resolve(wanted) == "cython":
+        return cast("Loops", compiled())
+    if wanted == "auto":
+        _warn_once()
+    from . import numpy_loops
+
+    return cast("Loops", numpy_loops)
+
+
+def _forced() -> str:
+    name = os.environ.get("PERCEPTRON_EXT_BACKEND") or "auto"
+    if name not in BACKENDS:
+        raise InputError(f"PERCEPTRON_EXT_BACKEND is {name!r}; it must be 'auto', 'cython' or 'numpy'.")
+    return name
+
+
+def _resolve(name: str) -> str:
+    if name not in BACKENDS:
+        raise InputError(f"backend must be 'auto', 'cython' or 'numpy', not {name!r}.")
+    if name == "numpy":
+        return name
+    if compiled() is None and name == "cython":
+        raise MissingDependencyError(f"The backend 'cython' was asked for, but it is not built. {_HOW_TO_BUILD}")
+    return "numpy" if compiled() is None else "cython"
+
+
+@functools.cache
+def _warn_once() -> None:
+    warn(FallbackWarning, f"The compiled core is not built, so the slower NumPy one runs. {_HOW_TO_BUILD}")

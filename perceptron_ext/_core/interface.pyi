@@ -1,0 +1,53 @@
+"""The seam: what `numpy_loops` and each compiled module provide.
+
+The loops raise FloatingPointError at a score that is not finite. They trust labels and row numbers to be in range,
+and, except in scoring, sparse rows to have passed `is_regular`.
+"""
+
+from typing import Protocol
+
+from .seam import Array, Examples, Floats, Indices, Matrix, Rule, Scaling, Tables
+
+class Learner(Protocol):
+    """Applies a rule to tables, in place. `step` is the number of rows visited before the call."""
+
+    def __init__(self, tables: Tables, scaling: Scaling | None, rule: Rule) -> None: ...
+    def train(self, examples: Examples, step: int) -> tuple[int, int]:
+        """Visit the examples once. Returns the numbers of mistakes and of updates."""
+
+    def train_epochs(
+        self, examples: Examples, step: int, seed: int | None, first_epoch: int, n_epochs: int
+    ) -> list[tuple[int, int]]:
+        """`train` for each epoch, shuffled if there is a seed. Ends early after an epoch that changes nothing."""
+
+class Scorer(Protocol):
+    """Scores with `weights`, or if there are `sums` with `weights - sums * per_step`. May raise IrregularRows."""
+
+    def __init__(self, weights: Floats, sums: Floats | None, names: Array) -> None: ...
+    def scores(self, X: Matrix, rows: Indices | None, per_step: float, out: Floats) -> None:
+        """Write the defined scores."""
+
+    def classify(self, X: Matrix, rows: Indices | None, per_step: float, out: Array) -> None:
+        """Write, for each row, the int64 in `names` of its class into the 8-byte items of `out`."""
+
+class Loops(Protocol):
+    Learner: type[Learner]
+    Scorer: type[Scorer]
+
+    def shuffle(self, out: Indices, rows: Indices | None, seed: int, epoch: int) -> None:
+        """Write the epoch's order of `rows`, or of `range(len(out))`."""
+
+    def factorize(self, items: Array, codes: Indices, firsts: Indices) -> int:
+        """Number the items by their bytes, in order of appearance, and write where each first stands.
+
+        Returns how many there are, or -1 if `firsts` is too short.
+        """
+
+    def observe(self, X: Matrix, rows: Indices | None, statistics: Floats, factor: Floats | None) -> None:
+        """Add rows to the column statistics. A column's first value sets its `factor`, if that is given."""
+
+    def within(self, X: Matrix, low: float, high: float) -> bool:
+        """Whether every value is zero or has a magnitude from `low` to `high`."""
+
+    def is_regular(self, X: Matrix) -> bool:
+        """False for sparse rows that would raise IrregularRows."""

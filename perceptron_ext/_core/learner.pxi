@@ -1,0 +1,161 @@
+# The Learner: lays the tables out for the loops, for the length of one call.
+#
+# The tables hold the classes of each column side by side, which is what sparse rows want, so those train in place.
+# Dense rows want each class's weights contiguous, aligned and padded, and train on such a copy. Making it costs about
+# as much as one row.
+
+cdef void measure_envelope(const Training* t) noexcept nogil:
+    cdef Py_ssize_t k, v
+    memset(t.envelope, 0, (t.class_step + 1) * sizeof(double))
+    for k in range(t.K):
+        for v in range(t.class_step // LANES):
+            vstore(
+                t.envelope + v * LANES,
+                vmax(vload(t.envelope + v * LANES), vabs(vload(t.weights + k * t.class_step + v * LANES))),
+            )
+        t.envelope[t.class_step] = max(t.envelope[t.class_step], fabs(t.bias[k]))
+
+
+cdef void exchange(const Training* t, double* table, double* by_class, bint inward) noexcept nogil:
+    """Copy a table's weights to the layout of dense training, or back."""
+    cdef Py_ssize_t eighth, j, k, K = t.K, d = t.X.d
+    if K == 1:
+        memcpy(by_class if inward else table, table if inward else by_class, d * sizeof(double))
+        return
+    for eighth in range(padded(d) // 8):
+        for k in range(K):
+            for j in range(8 * eighth, min(8 * eighth + 8, d)):
+                if inward:
+                    by_class[k * t.class_step + j] = table[j * K + k]
+                else:
+                    table[j * K + k] = by_class[k * t.class_step + j]
+
+
+cdef inline double* carve(double** room, Py_ssize_t n) noexcept nogil:
+    room[0] += padded(n)
+    return room[0] - padded(n)
+
+
+cdef double* first_of(double[:, ::1] table, Py_ssize_t n_rows, Py_ssize_t K) except? NULL:
+    if table is None:
+        return NULL
+    if table.shape[0] != n_rows or table.shape[1] != K:
+        raise ValueError("tables of different shapes reached the compiled core")
+    return &table[0, 0]
+
+
+@cython.final
+cdef class Learner:
+    cdef Training start  # each call copies it, so calls from several threads share only the tables
+    cdef Borrowed held
+    cdef object tables
+
+    def __init__(self, tables, scaling, rule):
+        cdef Training* t = &self.start
+        cdef Py_ssize_t j
+        self.held, self.tables = Borrowed.__new__(Borrowed), tables
+        weights, sums, absorbed = tables
+        t.X.d, t.K = weights.shape[0] - 1, weights.shape[1]
+        t.weights = first_of(weights, t.X.d + 1, t.K)
+        t.sums = first_of(sums, t.X.d + 1, t.K)
+        t.absorbed = first_of(absorbed, t.X.d, t.K)
+        t.eta0, t.margin, t.joint, t.fit_intercept, t.zero_is_positive, t.period, t.decay, t.l1 = rule
+        if scaling is not None:
+            centre, factor, centred = scaling
+            t.n_centred = len(centred)
+            t.centre = <const double*>self.held.items(centre, t.X.d, 8)
+            t.factor = <const double*>self.held.items(factor, t.X.d, 8)
+            t.centred = <const int32_t*>self.held.items(centred, t.n_centred, 4)
+            for j in range(t.n_centred):
+                if not 0 <= t.centred[j] < t.X.d:
+                    raise ValueError("a centred column out of range reached the compiled core")
+
+    def train(self, examples, int64_t step):
+        cdef Training t
+        cdef Borrowed _held = self.begin(&t, examples, step, 0)
+        try:
+            run(&t)
+        finally:
+            self.finish(&t)
+        return t.mistakes, t.updates
+
+    def train_epochs(self, examples, int64_t step, seed, uint64_t first_epoch, Py_ssize_t n_epochs):
+        cdef Training t
+        cdef bint shuffled = seed is not None
+        cdef uint64_t key = seed if shuffled else 0
+        cdef Py_ssize_t n = len(examples[1] if examples[3] is None else examples[3]), done = 0
+        cdef Borrowed _held = self.begin(&t, examples, step, 2 * n_epochs + (n + shuffle_room(n)) // 2 + 1)
+        cdef int64_t* tallies = <int64_t*>t.moved + padded(t.K)
+        cdef int32_t* order = <int32_t*>(tallies + 2 * n_epochs)
+        cdef const int32_t* rows = t.X.order
+        cdef Status status = DONE
+        with nogil:
+            while done < n_epochs and status == DONE:
+                if shuffled:
+                    shuffle_into(order, n, rows, key, first_epoch + done, order + n)
+                    t.X.order = order
+                t.mistakes = t.updates = 0
+                status = dispatch(&t)
+                tallies[2 * done], tallies[2 * done + 1] = t.mistakes, t.updates
+                done += 1
+                if t.updates == 0 and not t.period:
+                    break
+        self.finish(&t)
+        raise_for(status)
+        return [(tallies[2 * n], tallies[2 * n + 1]) for n in range(done)]
+
+    cdef Borrowed begin(self, Training* t, examples, int64_t step, Py_ssize_t extra):
+        """Fill in `t`. The scratch ends with `t.moved` and then `extra` doubles, and lives as long as the result."""
+        cdef Borrowed held = Borrowed.__new__(Borrowed)
+        cdef Py_ssize_t d = self.start.X.d, K = self.start.K, k, table = 0, direction
+        t[0] = self.start
+        X, labels, row_weights, rows = examples
+        held.matrix(&t.X, X, rows, d)
+        t.labels = <const int32_t*>held.items(labels, t.X.n_rows, 4)
+        t.row_weights = <const double*>held.items(row_weights, t.X.n_rows, 8)
+        t.step = step
+        if t.X.index_size:
+            t.class_step, t.column_step = 1, K
+            direction = padded(2 * (min(d, t.X.n_values) + t.n_centred + 1)) if t.factor else 0
+        else:
+            t.class_step, t.column_step, direction = padded(d), 1, padded(d) + 8
+            table = t.class_step * (1 if K == 1 else padded(K) if d < WIDE else K + K % 2)
+        cdef Py_ssize_t copies = table * (1 + (t.sums != NULL) + (t.absorbed != NULL))
+        cdef double* room = held.allocate(copies + 4 * direction + (BLOCK + 5) * padded(K) + 8 + extra)
+        t.bias, t.scores, t.marks = carve(&room, K), carve(&room, BLOCK * padded(K)), carve(&room, 2 * padded(K) + 1)
+        for k in range(padded(K)):
+            t.bias[k] = t.weights[d * K + k] if k < K else -INFINITY
+        for k in range(BLOCK * padded(K)):
+            t.scores[k] = -INFINITY
+        for k in range(2 * padded(K) + 1):
+            t.marks[k] = (-INFINITY if k == K else 0) if t.joint else (1 if k == K else -1)
+        t.bias_sums = t.sums + d * K if t.sums else NULL
+        t.direction, t.envelope = carve(&room, direction), carve(&room, direction)
+        t.direction_columns = <int32_t*>t.envelope
+        if table:
+            memset(room, 0, (copies + 2 * direction) * sizeof(double))
+            t.weights = self.lay_out(t, t.weights, &room, table)
+            t.sums = self.lay_out(t, t.sums, &room, table)
+            t.absorbed = self.lay_out(t, t.absorbed, &room, table)
+            if t.factor:
+                t.centre = <double*>memcpy(carve(&room, d), t.centre, d * sizeof(double))
+                t.factor = <double*>memcpy(carve(&room, d), t.factor, d * sizeof(double))
+            if K > 1:
+                measure_envelope(t)
+        t.moved = <int32_t*>room
+        return held
+
+    cdef double* lay_out(self, const Training* t, double* table, double** room, Py_ssize_t size) noexcept:
+        if not table:
+            return NULL
+        exchange(t, table, room[0], True)
+        return carve(room, size)
+
+    cdef void finish(self, const Training* t) noexcept:
+        memcpy(self.start.weights + t.X.d * t.K, t.bias, t.K * sizeof(double))
+        if t.X.index_size == 0:
+            exchange(t, self.start.weights, t.weights, False)
+            if t.sums:
+                exchange(t, self.start.sums, t.sums, False)
+            if t.absorbed:
+                exchange(t, self.start.absorbed, t.absorbed, False)

@@ -1,0 +1,30 @@
+# The compiled inner loops. Each of baseline.pyx, avx2.pyx and avx512.pyx is this file, built for one instruction set.
+# loops.pyi documents the names that Python sees.
+
+cimport cython
+from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.math cimport INFINITY, copysign, fabs
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy, memset
+
+from .vector cimport *
+
+from . import seam
+
+cdef extern from "<float.h>":
+    const double DBL_TRUE_MIN
+
+cdef double SMALLEST_SCALE = seam.SMALLEST_SCALE
+cdef enum:
+    BLOCK_ROWS = 32
+    WINDOW_BLOCKS = 1024
+
+include "rows.pxi"
+include "order.pxi"
+include "columns.pxi"
+include "scores.pxi"
+include "rule.pxi"
+include "train.pxi"
+include "learner.pxi"

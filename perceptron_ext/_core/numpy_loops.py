@@ -1,0 +1,132 @@
+"""The inner loops in NumPy. They give the same bits as the compiled ones; interface.pyi documents them."""
+
+import math
+
+import numpy as np
+
+from .numpy_order import factorize, shuffle
+from .numpy_rows import Scorer, chunks, is_regular, length_bound, observe, running_total, slack_factor, within
+from .numpy_rule import Verdict, add, judge, penalise, scaled_direction
+from .seam import Array, Csr, Examples, Floats, Indices, Rule, Scaling, Tables
+
+__all__ = ["Learner", "Scorer", "factorize", "is_regular", "observe", "shuffle", "within"]
+
+SHORT_BLOCK = 48
+
+
+class Learner:
+    def __init__(self, tables: Tables, scaling: Scaling | None, rule: Rule) -> None:
+        self.tables, self.scaling, self.rule = tables, scaling, rule
+        self.block = 8  # how many rows to score ahead; it follows the distance between updates
+
+    def train_epochs(
+        self, examples: Examples, step: int, seed: int | None, first_epoch: int, n_epochs: int
+    ) -> list[tuple[int, int]]:
+        order = np.empty(len(examples.labels if examples.rows is None else examples.rows), np.int32)
+        tallies = []
+        for done in range(n_epochs):
+            if seed is not None:
+                shuffle(order, examples.rows, seed, first_epoch + done)
+            tallies.append(
+                self.train(examples if seed is None else examples._replace(rows=order), step + done * len(order))
+            )
+            if not tallies[-1][1] and not self.rule.period:
+                break
+        return tallies
+
+    @np.errstate(all="ignore")
+    def train(self, examples: Examples, step: int) -> tuple[int, int]:
+        X, labels, weights, rows = examples
+        if rows is not None:
+            labels, weights = labels[rows], None if weights is None else weights[rows]
+        rates = np.broadcast_to(self.rule.eta0, len(labels)) if weights is None else self.rule.eta0 * weights
+        tally, period = [0, 0], self.rule.period
+        if isinstance(X, Csr):
+            for visit, i in enumerate(range(len(labels)) if rows is None else rows.tolist()):
+                start, stop = X.starts[i : i + 2].tolist()
+                x, columns = X.values[start:stop].astype(np.float64), X.columns[start:stop]
+                verdict = self._judge_exactly(x, columns, labels.item(visit))
+                self._update(x, columns, verdict, rates.item(visit), step + visit, tally)
+                self._end_step(step + visit + 1)
+            return tally[0], tally[1]
+        for place, chunk in chunks(X, rows):
+            first = 0
+            while first < len(chunk):
+                part = slice(first, first + period - step % period if period else None)
+                self._train_dense(chunk[part], labels[place][part], rates[place][part], step, tally)
+                first, step = first + len(chunk[part]), step + len(chunk[part])
+                self._end_step(step)
+        return tally[0], tally[1]
+
+    def _train_dense(self, X: Floats, labels: Indices, rates: Floats, step: int, tally: list[int]) -> None:
+        """Score a block of rows with BLAS, and jump to the first that is not clearly right."""
+        table, rule, block = self.tables.weights, self.rule, self.block
+        binary = table.shape[1] == 1
+        weights, signs = table[:-1, 0] if binary else table[:-1], 2.0 * labels - 1
+        factor, position = slack_factor(X), 0
+        slack = factor * length_bound(table)
+        while position < len(X):
+            dots = X[position : position + block].dot(weights)
+            if binary and block <= SHORT_BLOCK:  # Python's floats are then cheaper than more calls to NumPy
+                bias, clear, skipped = table.item(-1), rule.margin + 2 * slack, 0
+                for dot in dots.tolist():  # counts to the block's length if all are right
+                    if not signs.item(position + skipped) * (dot + bias) > clear:
+                        break
+                    skipped += 1  # noqa: SIM113
+            else:
+                place = slice(position, position + block)
+                leads = (dots + table[-1]) * signs[place] if binary else self._leads(dots + table[-1], labels[place])
+                right = leads > rule.margin + 2 * slack
+                skipped = int(right.argmin())
+                skipped = len(right) if right[skipped] else skipped
+            position += skipped
+            if skipped == len(dots):
+                block = min(2 * block, 2**16)
+                continue
+            x, label = X[position], labels.item(position)
+            scores = [dots.item(skipped) + table.item(-1)] if binary else (dots[skipped] + table[-1]).tolist()
+            verdict = (slack < math.inf and judge(rule, scores, label, slack)) or self._judge_exactly(x, None, label)
+            self._update(x, None, verdict, rates.item(position), step + position, tally)
+            slack = factor * length_bound(table)
+            position, block = position + 1, (3 * block + 2 * skipped) // 4 + 1
+        self.block = block
+
+    def _leads(self, scores: Floats, labels: Indices) -> Floats:
+        """How far each row of a multiclass problem is from needing an update."""
+        places = np.arange(len(scores)), labels
+        own = scores[places]
+        scores[places] = -np.inf
+        rival = scores.max(axis=1)
+        return own - rival if self.rule.joint else np.minimum(own, -rival)
+
+    def _judge_exactly(self, x: Floats, columns: Array | None, label: int) -> Verdict:
+        table = self.tables.weights
+        scores = (running_total(x[:, None] * (table[:-1] if columns is None else table[columns])) + table[-1]).tolist()
+        if not all(map(math.isfinite, scores)):
+            raise FloatingPointError
+        verdict = judge(self.rule, scores, label, 0.0)
+        assert verdict is not None
+        return verdict
+
+    def _update(
+        self, x: Floats, columns: Array | None, verdict: Verdict, rate: float, step: int, tally: list[int]
+    ) -> None:
+        mistake, moves = verdict
+        if not moves:
+            return
+        weights, sums, _ = self.tables
+        bias_direction = 1.0
+        if self.scaling:
+            x, columns, bias_direction = scaled_direction(self.scaling, x, columns)
+        if not self.rule.fit_intercept:
+            bias_direction = 0.0
+        for k, sign in moves:
+            add(weights, k, columns, x, bias_direction, sign * rate)
+            if sums is not None:
+                add(sums, k, columns, x, bias_direction, sign * rate * step)
+        tally[0] += mistake
+        tally[1] += 1 if self.rule.joint else len(moves)
+
+    def _end_step(self, step: int) -> None:
+        if self.rule.period and step % self.rule.period == 0:
+            penalise(self.tables, self.scaling, self.rule, step)

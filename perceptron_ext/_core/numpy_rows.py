@@ -1,0 +1,159 @@
+"""Passes over X that learn nothing, in NumPy: checks, column statistics and scores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .seam import SMALLEST_SCALE, Array, Csr, Floats, Indices, IrregularRows, Matrix
+
+CHUNK_VALUES = 2**15
+
+
+def running_total(terms: Floats) -> Floats:
+    """The sum along the first axis, strictly in order, which `np.sum` does not promise."""
+    return np.add.accumulate(terms)[-1] if len(terms) else np.zeros(terms.shape[1:])
+
+
+def slack_factor(X: Floats) -> float:
+    """Times the length of a weight vector with its bias, this is the slack of any row of X: see train.pxi.
+
+    By Cauchy and Schwarz, the product of the lengths bounds Σ |x[j] w[j]| + |b|.
+    """
+    values = X.ravel("K")
+    return 5 * (X.shape[1] + 2) * 2.0**-53 * (float(values.dot(values)) + 1) ** 0.5
+
+
+def length_bound(weights: Floats) -> float:
+    """No less than the length of any classifier in the table, even if its squares underflow."""
+    values = weights.ravel()
+    return float(values.dot(values)) ** 0.5 + 1e-150
+
+
+def chunks(X: Array, rows: Indices | None) -> Iterator[tuple[slice, Floats]]:
+    """Dense rows, a few at a time, as float64, each with its place among the visits."""
+    size = max(64, CHUNK_VALUES // X.shape[1])
+    for start in range(0, len(X if rows is None else rows), size):
+        place = slice(start, start + size)
+        yield place, np.asarray(X[place] if rows is None else X.take(rows[place], axis=0), np.float64)
+
+
+def entries(X: Csr, rows: Indices | None) -> tuple[Array, Array, Floats]:
+    """The visit, the column and the value of each stored entry, in order."""
+    starts, stops = (X.starts[:-1], X.starts[1:]) if rows is None else (X.starts[rows], X.starts[rows + 1])
+    lengths = stops - starts
+    visits = np.repeat(np.arange(len(lengths)), lengths)
+    places = np.arange(len(visits)) + (stops - np.cumsum(lengths))[visits]
+    return visits, X.columns[places], X.values[places].astype(np.float64)
+
+
+def is_regular(X: Matrix) -> bool:
+    if not isinstance(X, Csr):
+        return True
+    starts = X.starts
+    if starts[0] < 0 or starts[-1] > min(len(X.columns), len(X.values)) or (starts[1:] < starts[:-1]).any():
+        return False
+    columns = X.columns[starts[0] : starts[-1]]
+    rises = np.ones(len(columns) + 1, bool)
+    rises[1:-1] = columns[1:] > columns[:-1]
+    rises[starts - starts[0]] = True
+    return bool(rises.all() and columns.min(initial=0) >= 0 and columns.max(initial=0) < X.shape[1])
+
+
+def within(X: Matrix, low: float, high: float) -> bool:
+    size = np.abs(X.values[X.starts[0] : X.starts[-1]] if isinstance(X, Csr) else X, dtype=np.float64)
+    return bool(((size == 0) | ((low <= size) & (size <= high))).all())
+
+
+@np.errstate(all="ignore")
+def observe(X: Matrix, rows: Indices | None, statistics: Floats, factor: Floats | None) -> None:
+    count, first, total, squares = statistics
+
+    def meet(columns: Array, values: Floats) -> None:
+        first[columns] = values
+        if factor is not None:
+            usable = np.abs(values) >= SMALLEST_SCALE
+            factor[columns[usable]] = 1 / np.abs(values[usable])
+
+    if isinstance(X, Csr):
+        _, columns, values = entries(X, rows)
+        columns, values = columns[values != 0], values[values != 0]
+        unseen = count[columns] == 0
+        new, places = np.unique(columns[unseen], return_index=True)
+        meet(new, values[unseen][places])
+        offsets = values - first[columns]
+        np.add.at(count, columns, 1.0)
+        np.add.at(total, columns, offsets)
+        np.add.at(squares, columns, offsets * offsets)
+        return
+    for _, chunk in chunks(X, rows):
+        present = chunk != 0
+        new = np.flatnonzero((count == 0) & present.any(axis=0))
+        meet(new, chunk[present[:, new].argmax(axis=0), new])
+        offsets = np.where(present, chunk - first, 0.0)
+        count += present.sum(axis=0)
+        total[:] = running_total(np.vstack([total, offsets]))
+        squares[:] = running_total(np.vstack([squares, offsets * offsets]))
+
+
+def _dense_scores(X: Floats, weights: Floats) -> Floats:
+    if len(X) * weights.shape[1] < 256:
+        return running_total(X.T[:, :, None] * weights[:-1, None, :]) + weights[-1]
+    scores = np.zeros((weights.shape[1], len(X)))
+    for column, weight in zip(X.T, weights[:-1, :, None], strict=True):
+        scores += weight * column
+    return scores.T + weights[-1]
+
+
+def _finite(scores: Floats) -> Floats:
+    if not np.isfinite(scores).all():
+        raise FloatingPointError
+    return scores
+
+
+def _winners(scores: Floats) -> Array:
+    return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
+class Scorer:
+    def __init__(self, weights: Floats, sums: Floats | None, names: Array) -> None:
+        self.weights, self.sums, self.names = weights, sums, names
+
+    def _table(self, per_step: float, rows: Array | slice | int = slice(None)) -> Floats:
+        return self.weights[rows] if self.sums is None else self.weights[rows] - self.sums[rows] * per_step
+
+    def _sparse_scores(self, X: Csr, rows: Indices | None, per_step: float) -> Floats:
+        if rows is None and not is_regular(X):
+            raise IrregularRows
+        visits, columns, values = entries(X, rows)
+        n = X.shape[0] if rows is None else len(rows)
+        # bincount adds its weights one by one, in order.
+        dots = [np.bincount(visits, values * weights, n) for weights in self._table(per_step, columns).T]
+        return _finite(np.stack(dots, axis=1) + self._table(per_step, -1))
+
+    @np.errstate(all="ignore")
+    def scores(self, X: Matrix, rows: Indices | None, per_step: float, out: Floats) -> None:
+        out = out.reshape(len(out), self.weights.shape[1])
+        if isinstance(X, Csr):
+            out[:] = self._sparse_scores(X, rows, per_step)
+            return
+        weights = self._table(per_step)
+        for place, chunk in chunks(X, rows):
+            out[place] = _finite(_dense_scores(chunk, weights))
+
+    @np.errstate(all="ignore")
+    def classify(self, X: Matrix, rows: Indices | None, per_step: float, out: Array) -> None:
+        out = out.view(np.int64)
+        if isinstance(X, Csr):
+            out[:] = self.names[_winners(self._sparse_scores(X, rows, per_step))]
+            return
+        weights = self._table(per_step)
+        length = length_bound(weights)
+        for place, chunk in chunks(X, rows):
+            scores, slack = chunk @ weights[:-1] + weights[-1], slack_factor(chunk) * length
+            if weights.shape[1] == 1:
+                doubtful = ~(np.abs(scores[:, 0]) > slack)
+            else:
+                doubtful = (scores.max(axis=1, keepdims=True) - scores > slack).sum(axis=1) != weights.shape[1] - 1
+            if doubtful.any():
+                scores[doubtful] = _finite(_dense_scores(chunk[doubtful], weights))
+            out[place] = self.names[_winners(scores)]

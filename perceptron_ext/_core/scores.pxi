@@ -1,0 +1,238 @@
+# Scores in the defined order: column by column, each product and each sum rounded once, the bias last.
+# Lanes hold different rows or different classes, so vectors change no bit.
+
+cdef enum:
+    TILE = 2 * LANES  # rows scored together
+    SPAN = 64  # columns of a tile transposed at a time
+
+
+cdef struct Table:
+    const double* weights  # d + 1 rows of K
+    const double* sums  # if set, score with the mean: weights - sums * per_step
+    double per_step
+    Py_ssize_t d, K
+
+
+cdef struct Scoring:
+    Matrix X
+    Table table
+    const double* names  # if set, the output is the 8 bytes that stand for the winning class, not the scores
+    double* out
+    double* scores  # room for TILE × K
+
+
+cdef inline double weight_at(const Table* table, Py_ssize_t at) noexcept nogil:
+    return table.weights[at] - table.sums[at] * table.per_step if table.sums else table.weights[at]
+
+
+cdef inline double row_dot(
+    const Table* table, const value_t* values, const index_t* columns, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    """One row against a single classifier, without the bias."""
+    cdef double total = 0
+    cdef Py_ssize_t p
+    for p in range(start, stop):
+        total += <double>values[p] * weight_at(table, column_at(columns, start, p))
+    return total
+
+
+cdef inline void row_dots_from(
+    const Table* table, const value_t* values, const index_t* columns, Py_ssize_t start, Py_ssize_t stop,
+    Py_ssize_t k, int n_vectors, double* out
+) noexcept nogil:
+    cdef vec[4] totals
+    cdef vec x, w
+    cdef Py_ssize_t p, at, left
+    cdef int v
+    for v in range(n_vectors):
+        totals[v] = vfill(0)
+    for p in range(start, stop):
+        x, at = vfill(values[p]), column_at(columns, start, p) * table.K + k
+        for v in range(n_vectors):
+            left = LANES if v + 1 < n_vectors else table.K - k - v * LANES
+            w = vfirst(table.weights + at + v * LANES, left)
+            if table.sums:
+                w = vsub(w, vmul(vfirst(table.sums + at + v * LANES, left), vfill(table.per_step)))
+            totals[v] = vadd(totals[v], vmul(x, w))
+    for v in range(n_vectors):
+        vstore(out + k + v * LANES, totals[v])
+
+
+cdef inline void row_dots(
+    const Table* table, const value_t* values, const index_t* columns, Py_ssize_t start, Py_ssize_t stop, double* out
+) noexcept nogil:
+    """One row against every classifier, without the biases. `out` is padded."""
+    cdef Py_ssize_t k = 0
+    while table.K - k > 3 * LANES:
+        row_dots_from(table, values, columns, start, stop, k, 4, out)
+        k += 4 * LANES
+    if table.K - k > 2 * LANES:
+        row_dots_from(table, values, columns, start, stop, k, 3, out)
+    elif table.K - k > LANES:
+        row_dots_from(table, values, columns, start, stop, k, 2, out)
+    elif table.K > k:
+        row_dots_from(table, values, columns, start, stop, k, 1, out)
+
+
+cdef inline void load_tile(
+    const Matrix* m, const value_t* values, Py_ssize_t position, Py_ssize_t j0, Py_ssize_t width, double* tile
+) noexcept nogil:
+    """Copy `width` columns of TILE rows into `tile`, column by column."""
+    cdef vec[LANES] square
+    cdef const value_t* x
+    cdef Py_ssize_t j, v, half, r
+    cdef Py_ssize_t ahead = TILE * max(1, 512 // (TILE * m.d))
+    if m.column_step != 1:
+        for j in range(width):
+            x = values + (j0 + j) * m.column_step + position
+            prefetch_bytes(x + 4 * TILE, TILE * sizeof(value_t))
+            vstore(tile + j * TILE, vload(x))
+            vstore(tile + j * TILE + LANES, vload(x + LANES))
+        return
+    for half in range(2):
+        for v in range((width + LANES - 1) // LANES):
+            j = v * LANES
+            for r in range(LANES):
+                x = values + visited(m, position + half * LANES + r) * m.row_step + j0 + j
+                prefetch(x + ahead * m.row_step)
+                square[r] = vfirst(x, width - j)
+            transpose(square)
+            for r in range(LANES):
+                vstore(tile + (j + r) * TILE + half * LANES, square[r])
+
+
+cdef inline void add_tile(
+    const double* tile, Py_ssize_t width, const double* weights, Py_ssize_t K, int n_classes, double* scores, bint fresh
+) noexcept nogil:
+    """Add a tile's products with a few classifiers to their running scores."""
+    cdef vec[8] totals
+    cdef vec low, high, w
+    cdef Py_ssize_t j
+    cdef int c
+    for c in range(2 * n_classes):
+        totals[c] = vfill(0) if fresh else vload(scores + c * LANES)
+    for j in range(width):
+        low, high = vload(tile + j * TILE), vload(tile + j * TILE + LANES)
+        for c in range(n_classes):
+            w = vfill(weights[j * K + c])
+            totals[2 * c] = vadd(totals[2 * c], vmul(low, w))
+            totals[2 * c + 1] = vadd(totals[2 * c + 1], vmul(high, w))
+    for c in range(2 * n_classes):
+        vstore(scores + c * LANES, totals[c])
+
+
+cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t position) noexcept nogil:
+    """Add the biases to LANES rows of a tile's scores, and write their output. False if a score is not finite."""
+    cdef Py_ssize_t k, r, K = job.table.K
+    cdef vec zero = vfill(0), poison = zero, winner = zero, score
+    cdef vec best = vfill(0 if K == 1 else -INFINITY)
+    if job.names:
+        winner = vfill(job.names[0])
+    for k in range(K):
+        score = vadd(vload(scores + k * TILE), vfill(job.table.weights[job.table.d * K + k]))
+        poison = vfma(score, zero, poison)
+        if job.names:
+            winner = vif_less(best, score, vfill(job.names[k + (K == 1)]), winner)
+            best = vmax(best, score)
+        elif K == 1:
+            vstore(job.out + position, score)
+        else:
+            vstore(scores + k * TILE, score)
+    if job.names:
+        vstore(job.out + position, winner)
+    elif K > 1:
+        for r in range(LANES):
+            for k in range(K):
+                job.out[(position + r) * K + k] = scores[k * TILE + r]
+    return vat_most(poison, zero) == (1 << LANES) - 1
+
+
+cdef inline bint score_tile(const Scoring* job, const value_t* values, Py_ssize_t position) noexcept nogil:
+    cdef double* tile = job.scores + TILE * padded(job.table.K)
+    cdef const double* weights
+    cdef Py_ssize_t j0 = 0, k, width, K = job.table.K
+    while j0 < job.X.d:
+        width, weights, k = min(job.X.d - j0, <Py_ssize_t>SPAN), job.table.weights + j0 * K, 0
+        load_tile(&job.X, values, position, j0, width, tile)
+        while K - k >= 4:
+            add_tile(tile, width, weights + k, K, 4, job.scores + k * TILE, j0 == 0)
+            k += 4
+        if K - k >= 2:
+            add_tile(tile, width, weights + k, K, 2, job.scores + k * TILE, j0 == 0)
+            k += 2
+        if K > k:
+            add_tile(tile, width, weights + k, K, 1, job.scores + k * TILE, j0 == 0)
+        j0 += SPAN
+    return finish_lanes(job, job.scores, position) & finish_lanes(job, job.scores + LANES, position + LANES)
+
+
+cdef inline Status score_row(
+    const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t position
+) noexcept nogil:
+    cdef Py_ssize_t i = visited(&job.X, position), K = job.table.K, k, winner = 0
+    cdef Py_ssize_t start = row_start(&job.X, columns, i), stop = row_stop(&job.X, columns, i)
+    cdef double score, best = -INFINITY
+    if K == 1:
+        score = row_dot(&job.table, values, columns, start, stop) + weight_at(&job.table, job.table.d)
+        job.out[position] = job.names[score > 0] if job.names else score
+        return DONE if fabs(score) <= DBL_MAX else NOT_FINITE
+    row_dots(&job.table, values, columns, start, stop, job.scores)
+    for k in range(K):
+        score = job.scores[k] + weight_at(&job.table, job.table.d * K + k)
+        if not fabs(score) <= DBL_MAX:
+            return NOT_FINITE
+        winner, best = k if score > best else winner, max(best, score)
+        if not job.names:
+            job.out[position * K + k] = score
+    if job.names:
+        job.out[position] = job.names[winner]
+    return DONE
+
+
+cdef Status score_rows(Scoring* shared, const value_t* values, const index_t* columns) noexcept nogil:
+    cdef Scoring job = shared[0]  # a local copy can stay in registers
+    cdef Py_ssize_t position, n = job.X.n_visits
+    if index_t is Dense:
+        if n >= TILE and not job.table.sums:
+            for position in range((n + TILE - 1) // TILE):
+                if not score_tile(&job, values, min(position * TILE, n - TILE)):  # the last tile overlaps
+                    return NOT_FINITE
+            return DONE
+    for position in range(n):
+        if index_t is not Dense:
+            # Checked just before their use, rows come from memory only once. Rows picked by number are checked already.
+            if position % 64 == 0 and not job.X.order and not regular(&job.X, columns, position, min(position + 64, n)):
+                return IRREGULAR
+        if score_row(&job, values, columns, position) != DONE:
+            return NOT_FINITE
+    return DONE
+
+
+@cython.final
+cdef class Scorer:
+    cdef const double[:, ::1] weights, sums
+    cdef const int64_t[::1] names
+
+    def __init__(self, weights, sums, names):
+        self.weights, self.sums, self.names = weights, sums, names
+        if self.names.shape[0] < max(2, self.weights.shape[1]) or (sums is not None and sums.shape != weights.shape):
+            raise ValueError("tables of different shapes reached the compiled core")
+
+    def scores(self, X, rows, double per_step, out):
+        self.score(X, rows, per_step, out, False)
+
+    def classify(self, X, rows, double per_step, out):
+        self.score(X, rows, per_step, out, True)
+
+    cdef int score(self, X, rows, double per_step, out, bint named) except -1:
+        cdef Borrowed held = Borrowed.__new__(Borrowed)
+        cdef Scoring job
+        cdef Py_ssize_t d = self.weights.shape[0] - 1, K = self.weights.shape[1]
+        job.table = Table(&self.weights[0, 0], NULL, per_step, d, K)
+        if self.sums is not None:
+            job.table.sums = &self.sums[0, 0]
+        held.matrix(&job.X, X, rows, d, by_column=self.sums is None)
+        job.names = <const double*>&self.names[0] if named else NULL
+        job.out = <double*>held.items(out, job.X.n_visits * (1 if named else K), 8, PyBUF_WRITABLE)
+        job.scores = held.allocate(padded(K) if job.X.n_visits < TILE else TILE * (padded(K) + SPAN))
+        return run(&job)

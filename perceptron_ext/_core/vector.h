@@ -1,0 +1,174 @@
+/* What Cython cannot say: a vector of LANES doubles, a prefetch and a CPU probe.
+ *
+ * The build defines PX_AVX512 or PX_AVX2 for the modules of those names. The baseline module gets NEON on arm64
+ * and plain doubles elsewhere. vector.pxd says what each primitive means.
+ */
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define PX_X86 1
+#include <immintrin.h>
+#endif
+
+/* The loops pass block sizes as arguments, and rely on inlining to make constants of them. */
+#undef CYTHON_INLINE
+#ifdef _MSC_VER
+#include <intrin.h>
+#define CYTHON_INLINE __forceinline
+#else
+#define CYTHON_INLINE inline __attribute__((always_inline))
+#endif
+#define PX static CYTHON_INLINE
+
+#ifdef _MSC_VER
+#ifdef PX_X86
+#define prefetch(p) _mm_prefetch((const char *)(p), _MM_HINT_T0)
+#else
+#define prefetch(p) __prefetch(p)
+#endif
+PX int lowest_bit(unsigned bits) { unsigned long at; _BitScanForward(&at, bits); return (int)at; }
+#else
+#define prefetch __builtin_prefetch
+#define lowest_bit __builtin_ctz
+#endif
+
+/* 2 if the CPU and the operating system run the AVX-512 module, 1 for AVX2, else 0. */
+static inline int cpu_level(void) {
+#if defined(PX_X86) && defined(_MSC_VER)
+    int basic[4], extended[4];
+    __cpuid(basic, 1);
+    if ((basic[2] & 0x18001000) != 0x18001000 || (_xgetbv(0) & 6) != 6) return 0; /* AVX, OSXSAVE, FMA */
+    __cpuidex(extended, 7, 0);
+    if (!(extended[1] & 0x20)) return 0;
+    return (extended[1] & 0xC0030000) == 0xC0030000 && (_xgetbv(0) & 0xE0) == 0xE0 ? 2 : 1; /* F, DQ, BW, VL */
+#elif defined(PX_X86)
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") ? 2 : 1;
+#else
+    return 0;
+#endif
+}
+
+#if defined(PX_AVX512)
+
+#define LANES 8
+typedef __m512d vec;
+#define vfill _mm512_set1_pd
+#define vload_f64 _mm512_loadu_pd
+#define vstore _mm512_storeu_pd
+#define vadd _mm512_add_pd
+#define vsub _mm512_sub_pd
+#define vmul _mm512_mul_pd
+#define vfma _mm512_fmadd_pd
+#define vabs _mm512_abs_pd
+#define vmax _mm512_max_pd
+PX __mmask8 first(ptrdiff_t n) { return (__mmask8)((1u << (n < 0 ? 0 : n > 8 ? 8 : n)) - 1); }
+PX vec widen_bytes(__m128i bytes) { return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(bytes)); }
+PX vec vload_f32(const float *p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
+PX vec vload_u8(const uint8_t *p) { return widen_bytes(_mm_loadl_epi64((const __m128i *)p)); }
+PX vec vfirst_f64(const double *p, ptrdiff_t n) { return _mm512_maskz_loadu_pd(first(n), p); }
+PX vec vfirst_f32(const float *p, ptrdiff_t n) { return _mm512_cvtps_pd(_mm256_maskz_loadu_ps(first(n), p)); }
+PX vec vfirst_u8(const uint8_t *p, ptrdiff_t n) { return widen_bytes(_mm_maskz_loadu_epi8(first(n), p)); }
+PX unsigned vat_most(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
+PX vec vif_less(vec a, vec b, vec x, vec y) { return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), y, x); }
+PX vec vevens(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b); }
+PX vec vodds(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b); }
+#define HALVES(op, v) _mm256_##op##_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1))
+
+#elif defined(PX_AVX2)
+
+#define LANES 4
+typedef __m256d vec;
+#define vfill _mm256_set1_pd
+#define vload_f64 _mm256_loadu_pd
+#define vstore _mm256_storeu_pd
+#define vadd _mm256_add_pd
+#define vsub _mm256_sub_pd
+#define vmul _mm256_mul_pd
+#define vfma _mm256_fmadd_pd
+#define vmax _mm256_max_pd
+PX vec vabs(vec a) { return _mm256_andnot_pd(vfill(-0.0), a); }
+PX __m128i first(ptrdiff_t n) { return _mm_cmpgt_epi32(_mm_set1_epi32((int)n), _mm_setr_epi32(0, 1, 2, 3)); }
+PX vec widen_bytes(int bytes) { return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(bytes))); }
+PX vec vload_f32(const float *p) { return _mm256_cvtps_pd(_mm_loadu_ps(p)); }
+PX vec vload_u8(const uint8_t *p) { int bytes; memcpy(&bytes, p, 4); return widen_bytes(bytes); }
+PX vec vfirst_f64(const double *p, ptrdiff_t n) { return _mm256_maskload_pd(p, _mm256_cvtepi32_epi64(first(n))); }
+PX vec vfirst_f32(const float *p, ptrdiff_t n) { return _mm256_cvtps_pd(_mm_maskload_ps(p, first(n))); }
+PX vec vfirst_u8(const uint8_t *p, ptrdiff_t n) {
+    return n > 3 ? vload_u8(p) : widen_bytes((n > 0 ? p[0] : 0) | (n > 1 ? p[1] << 8 : 0) | (n > 2 ? p[2] << 16 : 0));
+}
+PX unsigned vat_most(vec a, vec b) { return (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
+PX vec vif_less(vec a, vec b, vec x, vec y) { return _mm256_blendv_pd(y, x, _mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
+PX vec vevens(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpacklo_pd(a, b), 0xD8); }
+PX vec vodds(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpackhi_pd(a, b), 0xD8); }
+#define HALVES(op, v) (v)
+
+#elif defined(__aarch64__) || defined(_M_ARM64)
+
+#include <arm_neon.h>
+#define LANES 2
+typedef float64x2_t vec;
+#define vfill vdupq_n_f64
+#define vload_f64 vld1q_f64
+#define vstore vst1q_f64
+#define vadd vaddq_f64
+#define vsub vsubq_f64
+#define vmul vmulq_f64
+#define vabs vabsq_f64
+#define vmax vmaxq_f64
+#define vevens vuzp1q_f64
+#define vodds vuzp2q_f64
+#define vsum vaddvq_f64
+#define vpeak vmaxvq_f64
+#define vfirst(p, n) vsetq_lane_f64((n) > 1 ? (double)(p)[1] : 0.0, vfill((n) > 0 ? (double)(p)[0] : 0.0), 1)
+PX vec vfma(vec a, vec b, vec c) { return vfmaq_f64(c, a, b); }
+PX vec vload_f32(const float *p) { return vcvt_f64_f32(vld1_f32(p)); }
+PX vec vload_u8(const uint8_t *p) { return vfirst(p, 2); }
+PX unsigned vat_most(vec a, vec b) {
+    uint64x2_t holds = vcleq_f64(a, b);
+    return (unsigned)((vgetq_lane_u64(holds, 0) & 1) | (vgetq_lane_u64(holds, 1) & 2));
+}
+PX vec vif_less(vec a, vec b, vec x, vec y) { return vbslq_f64(vcltq_f64(a, b), x, y); }
+
+#else
+
+#define LANES 1
+typedef double vec;
+#define vfill(x) ((double)(x))
+#define vload_f64(p) ((double)*(p))
+#define vload_f32 vload_f64
+#define vload_u8 vload_f64
+#define vfirst(p, n) ((n) > 0 ? (double)*(p) : 0.0)
+#define vstore(p, v) (*(p) = (v))
+#define vadd(a, b) ((a) + (b))
+#define vsub(a, b) ((a) - (b))
+#define vmul(a, b) ((a) * (b))
+#define vfma(a, b, c) ((a) * (b) + (c))
+#define vabs fabs
+#define vat_most(a, b) ((unsigned)((a) <= (b)))
+#define vif_less(a, b, x, y) ((a) < (b) ? (x) : (y))
+#define vevens(a, b) (a)
+#define vodds(a, b) (b)
+#define vsum(v) (v)
+#define vpeak(v) (v)
+PX vec vmax(vec a, vec b) { return a > b ? a : b; }
+
+#endif
+
+#ifdef HALVES
+#define FOLD(name, op) PX double name(vec v) { \
+    __m256d four = HALVES(op, v); \
+    __m128d two = _mm_##op##_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd(four, 1)); \
+    return _mm_cvtsd_f64(_mm_##op##_sd(two, _mm_unpackhi_pd(two, two))); \
+}
+FOLD(vsum, add)
+FOLD(vpeak, max)
+#else
+#define vfirst_f64 vfirst
+#define vfirst_f32 vfirst
+#define vfirst_u8 vfirst
+#endif
