@@ -1,3 +1,17 @@
 """A fast, exactly reproducible perceptron."""
 
+from ._core import get_backend
+from ._perceptron import Perceptron
+from ._verify import verify
+from .exceptions import ConvergenceWarning, InputError, NotFittedError, PerceptronError
+
 __version__ = "0.1.0"
+__all__ = [
+    "ConvergenceWarning",
+    "InputError",
+    "NotFittedError",
+    "Perceptron",
+    "PerceptronError",
+    "get_backend",
+    "verify",
+]

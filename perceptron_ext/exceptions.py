@@ -52,7 +52,8 @@ def interoperable(kind: type[_Kind], message: str) -> _Kind:
     Whoever names scikit-learn's class has imported it, so it is never imported here.
     """
     theirs = getattr(sys.modules.get("sklearn.exceptions"), kind.__name__, None)
-    return (kind if theirs is None else _joined(kind, theirs))(message)
+    ours: type = kind
+    return kind(message) if theirs is None else _joined(ours, theirs)(message)
 
 
 @functools.cache

@@ -1,0 +1,117 @@
+"""The loop over epochs: when it ends, and which weights it returns. It serves any form of the perceptron."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from ._core.seam import Examples
+from ._progress import progress
+from ._settings import Settings
+from ._stopping import Stopping
+from ._stretches import n_visits
+from .exceptions import ConvergenceWarning, warn
+
+Weights = TypeVar("Weights")
+
+
+class Trainer(Protocol[Weights]):
+    """One form of the perceptron, set up on its training rows."""
+
+    examples: Examples
+    penalised: bool
+
+    def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
+        """Run from one to `most` epochs, and give each one's mistakes and updates."""
+
+    def weights(self, average: bool) -> Weights:
+        """A snapshot of the mean weights, if those are kept and asked for, else of the last."""
+
+    def errors(self, weights: Weights, examples: Examples) -> float: ...
+
+    def separates(self, weights: Weights, examples: Examples) -> bool: ...
+
+
+class Outcome(NamedTuple, Generic[Weights]):
+    weights: Weights
+    errors: list[int]
+    n_updates: int
+    converged: bool
+    unfinished: bool  # max_iter cut training short
+
+
+def run_epochs(trainer: Trainer[Weights], settings: Settings, validation: Examples | None = None) -> Outcome[Weights]:
+    """Train until an epoch changes nothing, progress stalls, or `max_iter` is reached."""
+    if not settings.verbose:
+        return _run(trainer, settings, validation, None)
+    with progress(settings.max_iter) as report:
+        return _run(trainer, settings, validation, report)
+
+
+def warn_if_unfinished(outcome: Outcome[Weights]) -> None:
+    if outcome.unfinished:
+        warn(
+            ConvergenceWarning,
+            f"Training reached max_iter={len(outcome.errors)} before it settled; the last epoch made "
+            f"{outcome.errors[-1]} mistakes. Raise max_iter. If no line separates the classes, the classic rule never "
+            "settles, while the default settings do.",
+        )
+
+
+def _run(
+    trainer: Trainer[Weights],
+    settings: Settings,
+    validation: Examples | None,
+    report: Callable[[int, int], None] | None,
+) -> Outcome[Weights]:
+    examples = trainer.examples
+    # Early stopping and the pocket algorithm examine each epoch's weights, and keep the best.
+    examined = validation or (examples if settings.keep == "best" else None)
+    stopping = Stopping(settings, n_visits(examples))
+    errors: list[int] = []
+    n_updates, pocket, pocket_errors, ended, separating = 0, None, float("inf"), False, None
+    while len(errors) < settings.max_iter and not ended:
+        most = 1 if examined or report else settings.max_iter - len(errors)
+        if settings.tol is not None:  # nothing can be decided sooner than this
+            most = min(
+                most, max(1, stopping.patience(stopping.fewest > 0 and stopping.looks_separable()) - stopping.stale)
+            )
+        for mistakes, updates in trainer.train(len(errors), most):
+            errors.append(mistakes)
+            n_updates += updates
+            if not validation:
+                stopping.record(mistakes)
+        ended = updates == 0 and not trainer.penalised
+        if report:
+            report(len(errors), mistakes)
+        if examined:
+            weights = trainer.weights(average=True)
+            wrong = trainer.errors(weights, examined)
+            if validation:
+                stopping.record(wrong)
+            # Few validation rows often tie, and the longer-trained weights are then the better bet.
+            if pocket is None or wrong < pocket_errors or (validation and wrong == pocket_errors):
+                pocket, pocket_errors = weights, wrong
+            ended = ended or (not validation and wrong == 0)
+        if not ended and settings.tol is not None and stopping.stale >= stopping.patience(False):
+            if validation or not stopping.looks_separable():
+                ended = True
+            elif stopping.fewest == 0 and not examined:
+                separating = _separating_weights(trainer, settings)
+            ended = ended or separating is not None or stopping.stale >= stopping.patience(True)
+    if pocket is not None:
+        weights, converged = pocket, trainer.separates(pocket, examples)
+    else:
+        separating = _separating_weights(trainer, settings) if separating is None else separating
+        weights, converged = (trainer.weights(average=True), False) if separating is None else (separating, True)
+    # The plain rule's last weights are arbitrary unless it converged, so with it any mistake is unfinished business.
+    plain = settings.tol is None and settings.keep == "last" and settings.margin == 0
+    unfinished = not ended and not converged and (errors[-1] > 0 if plain else stopping.improving)
+    return Outcome(weights, errors, n_updates, converged, unfinished)
+
+
+def _separating_weights(trainer: Trainer[Weights], settings: Settings) -> Weights | None:
+    """The mean weights if they get every training row right, else the last if those do."""
+    for average in (True, False) if settings.keep == "average" else (False,):
+        weights = trainer.weights(average)
+        if trainer.separates(weights, trainer.examples):
+            return weights
+    return None

@@ -1,0 +1,105 @@
+"""Training a linear model on all of its data: the engine behind `Perceptron.fit` and the textbook variants."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ._core.seam import Examples, Floats
+from ._epochs import run_epochs, warn_if_unfinished
+from ._input import is_native
+from ._model import LinearModel
+from ._problem import Problem
+from ._scoring import Examiner
+from ._settings import Settings
+from ._state import State
+from ._stretches import STRETCH, n_visits, row_cost, shuffled, stretches
+
+if TYPE_CHECKING:
+    from ._core.interface import Loops
+
+
+_LARGEST = float(np.finfo(np.float64).max)
+
+
+class Plan(NamedTuple):
+    """All that decides a fit."""
+
+    problem: Problem
+    settings: Settings
+    loops: "Loops"
+    initial: Floats | None = None  # the table of weights to start from
+    zero_is_positive: bool = False
+
+
+def fit_linear(
+    plan: Plan, make_trainer: "Callable[[Plan], LinearTrainer] | None" = None, warn: bool = True
+) -> LinearModel:
+    problem = plan.problem
+    try:
+        trainer = (make_trainer or LinearTrainer)(plan)
+        outcome = run_epochs(trainer, plan.settings, problem.validation)
+    except FloatingPointError:
+        problem.refuse_not_finite()
+    if warn:
+        warn_if_unfinished(outcome)
+    weights, errors, n_updates, converged, _ = outcome
+    return LinearModel(trainer.state, problem.classes, problem.names, errors, n_updates, converged, published=weights)
+
+
+def observe(state: State, examples: Examples, loops: "Loops", first_values_scale: bool = False) -> None:
+    """Add rows that the loops can read to the state's statistics."""
+    assert state.statistics is not None
+    factor = state.scaling.factor if first_values_scale and state.scaling else None
+    X, labels, weights, rows = examples
+    loops.observe(X, rows, state.statistics, factor)
+    n = len(labels if rows is None else rows)
+    state.rows_seen += n
+    if weights is None and state.total_weight.is_integer():
+        state.total_weight += n
+    else:
+        weights = np.ones(n) if weights is None else weights if rows is None else weights[rows]
+        with np.errstate(over="ignore"):
+            state.total_weight = float(np.add.accumulate(np.append(state.total_weight, weights))[-1])
+
+
+class LinearTrainer(Examiner):
+    """Sets up the state for a problem, and trains it epoch by epoch."""
+
+    def __init__(self, plan: Plan) -> None:
+        problem, settings, loops, initial, zero_is_positive = plan
+        super().__init__(loops, len(problem.classes))
+        self.examples, self.seed, self.n_classifiers = problem.examples, problem.seed, problem.n_classifiers
+        self.state = state = State.start(self.examples.X.shape[1], self.n_classifiers, settings)
+        if initial is not None:
+            state.tables.weights[:] = initial
+        if settings.needs_statistics:
+            for piece in stretches(self.examples, 1):
+                observe(state, piece, loops)
+            state.refresh(settings, carry_weights=False)
+        rule = state.rule(settings, zero_is_positive)
+        self.penalised = rule.period > 0
+        self.learner = loops.Learner(state.tables, state.scaling, rule)
+        self.n_rows = n_visits(self.examples)
+        epoch_cost = 256 + self.n_rows * row_cost(self.examples.X, self.n_classifiers)
+        self.epochs_per_stretch = STRETCH // epoch_cost if is_native(self.examples.X) else 0
+
+    def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
+        state = self.state
+        if self.epochs_per_stretch:
+            n_epochs = min(most, self.epochs_per_stretch)
+            tallies = self.learner.train_epochs(self.examples, state.steps, self.seed, first_epoch, n_epochs)
+            state.steps += len(tallies) * self.n_rows
+            return tallies
+        mistakes = updates = 0
+        for piece in stretches(shuffled(self.examples, self.loops, self.seed, first_epoch), self.n_classifiers):
+            tally = self.learner.train(piece, state.steps)
+            state.steps += n_visits(piece)
+            mistakes, updates = mistakes + tally[0], updates + tally[1]
+        return [(mistakes, updates)]
+
+    def weights(self, average: bool) -> Floats:
+        table = self.state.result(average)
+        if not self.loops.within(table.reshape(1, -1), 0.0, _LARGEST):
+            raise FloatingPointError
+        return table

@@ -1,0 +1,97 @@
+"""A trained linear model: its state, its record, and the weights that it predicts with."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._core import loops_for
+from ._core.seam import Array, Csr, Floats, Matrix
+from ._scoring import TILE, Predictor
+from ._sparse import regularised
+from ._state import State
+from .exceptions import InputError
+
+if TYPE_CHECKING:
+    from ._stream import Stream
+
+
+@dataclass
+class LinearModel:
+    state: State
+    classes: Array
+    names: Array | None
+    errors: list[int]
+    n_updates: int = 0
+    converged: bool = False
+    classes_fixed: bool = False  # `partial_fit` was told the classes, so no new one may join
+    streaming: bool = False  # the last entry of `errors` is the stream's, and still grows
+    #: The table behind `coef_` and `intercept_`. It is made on demand, and then belongs to the user: predictions follow
+    #: changes to it, and `partial_fit` goes on from them, but training never writes to it.
+    published: Floats | None = None
+    # Caches, which hold compiled objects and are never saved.
+    cached: tuple[str, Predictor] | None = field(default=None, repr=False)
+    stream: "Stream | None" = field(default=None, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "cached": None, "stream": None}
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.state.tables.weights) - 1
+
+    def table(self) -> Floats:
+        if self.published is None:
+            self.publish(self.state.result())
+        assert self.published is not None
+        return self.published
+
+    def publish(self, table: Floats | None) -> None:
+        self.published, self.cached = table, None
+
+    def assign(self, coef: Any, intercept: Any, name: str) -> None:
+        self.publish(with_weights(self.table(), coef, intercept, name))
+
+    def predictor(self, backend: str, X: Matrix) -> tuple[Predictor, Matrix]:
+        """What scores X, and X as it wants it. A few rows of a stream need no pass over all the weights."""
+        state = self.state
+        if self.published is None:
+            many = len(X.values) > self.n_columns if isinstance(X, Csr) else len(X) >= TILE
+            if many or (state.l1 and not isinstance(X, Csr)):
+                self.table()
+            elif state.l1:
+                return self._narrowed(backend, X)
+        cached = self.cached
+        if cached is None or cached[0] != backend:
+            tables = state.tables[:2] if self.published is None else (self.published,)
+            self.cached = cached = backend, Predictor(loops_for(backend), self.classes, *tables)
+        cached[1].per_step = 1 / (state.steps or 1)
+        return cached[1], X
+
+    def _narrowed(self, backend: str, X: Any) -> tuple[Predictor, Matrix]:
+        """The l1 penalty's zeros are found in Python, for just the columns that matter to X."""
+        loops = loops_for(backend)
+        X = regularised(X, loops)
+        used = X.columns[: X.starts[-1]]
+        columns = np.union1d(used, self.state.scaling.centred if self.state.scaling else used)
+        narrow = np.searchsorted(columns, used).astype(used.dtype)
+        table = self.state.result(columns=np.union1d(columns, [self.n_columns - 1]))
+        return Predictor(loops, self.classes, table), Csr(X.values, narrow, X.starts, (X.shape[0], len(table) - 1))
+
+
+def with_weights(table: Floats, coef: Any, intercept: Any, name: str) -> Floats:
+    """A copy of the table with these weights put in."""
+    table = np.array(table)
+    for value, target in ((coef, table[:-1].T), (intercept, table[-1])):
+        if value is None:
+            continue
+        try:
+            value = np.asarray(value).astype(np.float64, casting="same_kind")
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} must hold real numbers ({error}).") from None
+        if value.shape != target.shape and (1, *value.shape) != target.shape:
+            raise InputError(f"{name} must have the shape {target.shape}, not {value.shape}.")
+        if not np.isfinite(value).all():
+            raise InputError(f"{name} contains NaN or infinity.")
+        target[...] = value
+    return table

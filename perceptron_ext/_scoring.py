@@ -1,0 +1,109 @@
+"""Scores and classes for new rows."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._core.seam import Array, Csr, Examples, Floats, IrregularRows, Matrix
+from ._input import NATIVE, is_native, refuse_not_finite, row_range, row_width, to_native
+from ._settings import checked
+from ._sparse import regularised
+from ._stretches import CONVERTED, STRETCH, n_visits, row_cost, stretches, visits
+from ._threads import for_each, thread_count
+
+if TYPE_CHECKING:
+    from ._core.interface import Loops
+
+#: The work, in multiplications, that pays for starting a thread.
+THREAD_WORK = 2**21
+#: The fewest rows that the loops score column by column.
+TILE = 16
+
+
+class Predictor:
+    """Scores with a table of weights, which it does not copy; with `sums`, with their mean."""
+
+    def __init__(self, loops: "Loops", classes: Array, weights: Floats, sums: Floats | None = None) -> None:
+        self.loops, self.classes, self.n_classifiers = loops, classes, weights.shape[1]
+        self.per_step, self.by_column = 0.0, sums is None
+        # The loops write 8 bytes for each row's class: the label itself where it fits, else its number.
+        self.direct = classes.dtype.kind in "iuf" and classes.itemsize == 8
+        names = classes.view(np.int64) if self.direct else np.arange(len(classes), dtype=np.int64)
+        self.scorer = loops.Scorer(weights, sums, names if len(names) > 1 else names.repeat(2))
+        self.dtype = classes.dtype if self.direct else np.dtype(np.int64)
+
+    def classify(self, X: Matrix, names: Array | None, n_jobs: Any) -> Array:
+        out = np.empty(X.shape[0], self.dtype)
+        self._fill(self.scorer.classify, X, names, n_jobs, out)
+        return out if self.direct else self.classes.take(out)
+
+    def scores(self, X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
+        out = np.empty(X.shape[0] if self.n_classifiers == 1 else (X.shape[0], self.n_classifiers))
+        self._fill(self.scorer.scores, X, names, n_jobs, out)
+        return out
+
+    def _fill(self, score: Callable[..., None], X: Matrix, names: Array | None, n_jobs: Any, out: Array) -> None:
+        try:
+            try:
+                if len(out) < TILE:
+                    score(to_native(X), None, self.per_step, out)
+                else:
+                    self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
+            except IrregularRows:
+                X = regularised(X, self.loops)
+                self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
+        except FloatingPointError:
+            refuse_not_finite(regularised(X, self.loops), names)
+
+    def _fill_in_pieces(self, score: Callable[..., None], X: Matrix, n_jobs: int | None, out: Array) -> None:
+        n, cost = len(out), row_cost(X, self.n_classifiers)
+        in_place = is_native(X) or (self.by_column and _has_native_columns(X))
+        n_threads = min(thread_count(n_jobs), n * cost // THREAD_WORK) if n * cost >= 2 * THREAD_WORK else 1
+        size = min(STRETCH // cost, n // (4 * n_threads) if n_threads > 1 else n)
+        size = max(TILE, size if in_place else min(size, CONVERTED // 16 // row_width(X)))
+
+        def fill(start: int) -> None:
+            rows, part = row_range(X, start, start + size), out[start : start + size]
+            score(rows if in_place and len(part) >= TILE else to_native(rows), None, self.per_step, part)
+
+        if size >= n:
+            fill(0)
+        else:
+            for_each(fill, range(0, n, size), n_threads)
+
+
+def _has_native_columns(X: Matrix) -> bool:
+    return not isinstance(X, Csr) and X.dtype in NATIVE and X.flags.aligned and X.strides[0] == X.itemsize
+
+
+class Examiner:
+    """Counts the errors that a table of weights makes on labelled rows."""
+
+    def __init__(self, loops: "Loops", n_classes: int) -> None:
+        self.loops, self.numbers = loops, np.arange(n_classes, dtype=np.int64)
+
+    def _wrong(self, weights: Floats, examples: Examples) -> Any:
+        """For each stretch, the stretch and which of its rows are wrong."""
+        scorer = self.loops.Scorer(weights, None, self.numbers)
+        for piece in stretches(examples, weights.shape[1], longest=2**16):
+            predicted = np.empty(n_visits(piece), np.int64)
+            scorer.classify(piece.X, piece.rows, 0.0, predicted)
+            yield piece, predicted != (piece.labels if piece.rows is None else piece.labels[piece.rows])
+
+    def errors(self, weights: Floats, examples: Examples) -> float:
+        """The number of wrong rows or, if rows have weights, their weight added in order."""
+        total = 0.0
+        for piece, wrong in self._wrong(weights, examples):
+            if piece.weights is None:
+                total += np.count_nonzero(wrong)
+            else:
+                lost = (piece.weights if piece.rows is None else piece.weights[piece.rows])[wrong]
+                total = float(np.add.accumulate(np.append(total, lost))[-1])
+        return total
+
+    def separates(self, weights: Floats, examples: Examples) -> bool:
+        """Whether every row is right. On noisy data the first few rows settle it."""
+        n = n_visits(examples)
+        parts = [examples] if n <= 512 else [visits(examples, 0, 256), visits(examples, 256, n)]
+        return not any(np.count_nonzero(wrong) for part in parts for _, wrong in self._wrong(weights, part))

@@ -1,0 +1,59 @@
+"""Cuts work on X into stretches short enough for Ctrl-C. Where the cuts fall never changes a result."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ._core.seam import Csr, Examples, Matrix
+from ._input import is_native, row_range, row_width, to_native
+
+if TYPE_CHECKING:
+    from ._core.interface import Loops
+
+#: The work of one stretch, in multiplications: some tens of milliseconds at worst. The NumPy loops see Ctrl-C anyway.
+STRETCH = 2**25
+#: The most values that are converted at a time.
+CONVERTED = 2**20
+
+
+def row_cost(X: Matrix, n_classifiers: int) -> int:
+    """About what a row costs, in multiplications. A sparse value may miss the cache."""
+    if isinstance(X, Csr):
+        return 32 + 2 * row_width(X) * (8 + n_classifiers)
+    return 32 + (X.shape[1] + 8) * n_classifiers
+
+
+def n_visits(examples: Examples) -> int:
+    return len(examples.labels if examples.rows is None else examples.rows)
+
+
+def visits(examples: Examples, start: int, stop: int) -> Examples:
+    """Some of the visits, with no copy."""
+    X, labels, weights, rows = examples
+    if rows is not None:
+        return Examples(X, labels, weights, rows[start:stop])
+    return Examples(row_range(X, start, stop), labels[start:stop], None if weights is None else weights[start:stop])
+
+
+def stretches(examples: Examples, n_classifiers: int, longest: int = STRETCH) -> Iterator[Examples]:
+    """The examples in order, in pieces that the loops can read: a memory map of another type is converted in bits."""
+    native = is_native(examples.X)
+    size = max(4, STRETCH // row_cost(examples.X, n_classifiers))
+    size = min(longest, size if native else min(size, 1 + CONVERTED // row_width(examples.X)))
+    for start in range(0, n_visits(examples), size):
+        X, labels, weights, rows = piece = visits(examples, start, start + size)
+        if not native:
+            assert not isinstance(X, Csr)
+            picked = slice(None) if rows is None else rows
+            piece = Examples(to_native(X[picked]), labels[picked], None if weights is None else weights[picked])
+        yield piece
+
+
+def shuffled(examples: Examples, loops: "Loops", seed: int | None, epoch: int) -> Examples:
+    """The examples in this epoch's order."""
+    if seed is None:
+        return examples
+    order = np.empty(n_visits(examples), np.int32)
+    loops.shuffle(order, examples.rows, seed, epoch)
+    return Examples(examples.X, examples.labels, examples.weights, order)

@@ -1,0 +1,150 @@
+"""Every engine gives the naive loop's bits, whatever the data, its storage and the settings."""
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import CLASSIC, assert_same_model, engines, noisy, quietly, running_on, separable
+
+from perceptron_ext import InputError, Perceptron, _core, _linear, _stretches
+
+try:
+    from scipy.sparse import csr_array
+except ImportError:
+    csr_array = np.asfortranarray
+
+pytestmark = quietly
+seeds = st.integers(0, 2**32)
+class_counts = st.sampled_from([2, 2, 3, 4, 9, 17, 35])
+any_settings = st.fixed_dictionaries(
+    {
+        "scale": st.booleans(),
+        "margin": st.sampled_from([0.0, 1.0, 0.03]),
+        "keep": st.sampled_from(["average", "last", "best"]),
+        "multiclass": st.sampled_from(["joint", "ovr"]),
+        "eta0": st.sampled_from([1.0, 0.1]),
+        "shuffle": st.booleans(),
+        "random_state": st.integers(0, 2**64 - 1),
+        "fit_intercept": st.booleans(),
+        "penalty": st.sampled_from([None, None, "l2", "l1", "elasticnet"]),
+        "alpha": st.sampled_from([1e-4, 0.02]),
+    }
+)
+plain_rules = st.sampled_from([CLASSIC, CLASSIC | {"multiclass": "joint"}])
+
+
+def assert_follows_the_reference(X, y, weights=None, initial=None, **params):
+    params.setdefault("max_iter", 3)
+    rows = X.astype(float).tolist()
+    start = {} if initial is None else {"coef_init": initial[:, :-1], "intercept_init": initial[:, -1]}
+    try:
+        expected = reference.fit(
+            rows, y.tolist(), *(a if a is None else a.tolist() for a in (weights, initial)), **params
+        )
+        scores = np.array([[reference.score(w, x) for w in expected.tables] for x in rows])
+    except OverflowError:
+        expected = None
+    for engine in engines():
+        for stored in (X, csr_array(X)):
+            with running_on(engine) as backend:
+                model = Perceptron(**params, tol=None, backend=backend)
+                if expected is None:
+                    with pytest.raises(InputError, match="overflow"):
+                        model.fit(stored, y, sample_weight=weights, **start).predict(stored)
+                    continue
+                assert_same_model(model.fit(stored, y, sample_weight=weights, **start), expected)
+                for given_rows in (stored, np.asfortranarray(X), X[:3]):
+                    n = given_rows.shape[0]
+                    np.testing.assert_array_equal(model.decision_function(given_rows).reshape(n, -1), scores[:n])
+                    assert model.predict(given_rows).tolist() == [
+                        reference.predict(expected.tables, x) for x in rows[:n]
+                    ]
+
+
+@given(seeds, st.integers(2, 60), st.integers(1, 12), st.sampled_from([0.1, 0.3]))
+def test_separable_data_converges_within_novikoffs_bound(seed, n, d, gap):
+    X, y, plane = separable(n, d, gap, seed)
+    bound = ((X**2).sum(axis=1).max() + 1) * (plane @ plane) / gap**2
+    fast, slow = (Perceptron.classic(max_iter=int(bound) + 1, backend=b).fit(X, y) for b in ("cython", "numpy"))
+    assert_same_model(fast, slow)
+    assert fast.converged_ and fast.errors_[-1] == 0
+    assert fast.n_updates_ == sum(fast.errors_) <= bound
+    np.testing.assert_array_equal(fast.decision_function(X), slow.decision_function(X))
+    assert fast.predict(X).tolist() == slow.predict(X).tolist() == y.tolist()
+
+
+@settings(max_examples=3 * settings().max_examples)
+@given(seeds, st.integers(1, 20), class_counts, any_settings, st.booleans(), st.sampled_from([np.float64, np.float32]))
+def test_any_settings_on_noisy_columns_of_mixed_density_and_units(seed, d, n_classes, params, weighted, dtype):
+    rng = np.random.default_rng(seed)
+    X, y = noisy(45, d, n_classes, seed=seed, density=rng.choice([0.0, 0.2, 0.7, 1.0], d))
+    X = (X + (X != 0) * rng.choice([0, 3, 1e6], d)) * 10.0 ** rng.integers(-3, 4, d)
+    assert_follows_the_reference(X.astype(dtype), y, rng.random(45) + 0.1 if weighted else None, **params)
+
+
+@pytest.mark.parametrize("d", range(1, 71))
+def test_every_width(d):
+    for n_classes, dtype in zip([2, 3, 2, 5], np.roll([np.float64, np.float32, np.uint8, np.float64], d), strict=True):
+        X, y = noisy(19, d, n_classes, seed=d)
+        params = CLASSIC if (d + n_classes) % 2 else {}
+        assert_follows_the_reference((np.abs(X) * 40).astype(dtype), y, max_iter=2, **params)
+
+
+@given(seeds, st.sampled_from([1, 2, 5, 9, 66]), class_counts, plain_rules)
+def test_integer_ties(seed, d, n_classes, params):
+    X, y = noisy(40, d, n_classes, seed=seed, density=0.5)
+    assert_follows_the_reference(np.sign(X), y, **params)
+
+
+@given(seeds, st.sampled_from([3, 8, 21, 40, 67]), st.sampled_from([2, 3, 9]), plain_rules)
+def test_near_ties_under_heavy_cancellation(seed, d, n_classes, params):
+    """Each score is rounding noise, so its sign depends on the order of the sum. The updates are too small to help."""
+    rng = np.random.default_rng(seed)
+    X, y = noisy(30, d, n_classes, seed=seed)
+    w = rng.normal(size=d) * 10.0 ** rng.integers(0, 6, d)
+    X[:, -1] = -(X[:, :-1] @ w[:-1]) / w[-1]
+    initial = np.outer(rng.normal(size=1 if n_classes == 2 else n_classes), np.append(w, 0))
+    assert_follows_the_reference(X, y, initial=initial, eta0=1e-40, **params)
+
+
+@given(seeds, st.sampled_from([2, 9, 65]), st.sampled_from([2, 3]), st.data())
+def test_huge_and_tiny_magnitudes(seed, d, n_classes, data):
+    X, y = noisy(20, d, n_classes, seed=seed)
+    power = data.draw(st.sampled_from([-320, -170, -162, -158, -140, 100, 150, 153, 154, 160, 305]))
+    params = data.draw(plain_rules | st.just({})) | {"fit_intercept": data.draw(st.booleans())}
+    assert_follows_the_reference(X * 10.0**power, y, **params)
+
+
+@pytest.mark.parametrize("n", [1, 2, 31, 32, 33, 1000, 32768, 32769, 70001])
+def test_the_row_order_is_the_references(n):
+    expected = reference.row_order(n, 7, 3)
+    assert sorted(expected) == list(range(n))
+    for engine in engines():
+        with running_on(engine) as backend:
+            order = np.empty(n, np.int32)
+            _core.loops_for(backend).shuffle(order, None, 7, 3)
+            assert order.tolist() == expected
+
+
+def test_the_shuffle_is_even_and_mixes_sorted_rows(backend):
+    shuffle, order = _core.loops_for(backend).shuffle, np.empty(10, np.int32)
+    counts = np.zeros((10, 10))
+    for epoch in range(3000):
+        shuffle(order, None, 0, epoch)
+        counts[order, np.arange(10)] += 1
+    assert counts.min() > 230 and counts.max() < 370
+    order = np.empty(500_000, np.int32)
+    shuffle(order, None, 0, 0)
+    upper_half = (order >= 250_000).reshape(-1, 500).mean(axis=1)
+    assert upper_half.min() > 0.38 and upper_half.max() < 0.62
+
+
+@pytest.mark.parametrize("params", [{}, {"penalty": "elasticnet", "early_stopping": True}, CLASSIC | {"max_iter": 4}])
+@pytest.mark.parametrize("d", [5, 70])
+def test_where_stretches_are_cut_never_changes_the_model(backend, monkeypatch, params, d):
+    X, y = noisy(150, d, 3)
+    whole = Perceptron(**params).fit(X, y)
+    for module in (_linear, _stretches):
+        monkeypatch.setattr(module, "STRETCH", 1500)
+    assert_same_model(Perceptron(**params).fit(X, y), whole)
