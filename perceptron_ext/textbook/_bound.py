@@ -1,0 +1,62 @@
+"""Novikoff's bound on the number of updates."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core import loops_for
+from .._core.numpy_rows import entries
+from .._core.seam import Csr
+from .._input import as_matrix
+from .._labels import as_labels
+from .._model import LinearModel
+from .._sparse import regularised
+from ..exceptions import InputError, InputTypeError
+
+
+class MistakeBound(NamedTuple):
+    """From zero weights, the classic rule makes at most `bound` = (`radius` / `margin`)² updates."""
+
+    radius: float
+    margin: float
+    bound: float
+
+
+def mistake_bound(model: Any, X: Any, y: Any) -> MistakeBound:
+    """The radius of the data, the margin by which a two-class model separates it, and Novikoff's bound.
+
+    The bias counts as the weight of a column of ones, unless the model has none. Any separating line gives a valid
+    bound, and a wider margin a tighter one.
+
+    Examples
+    --------
+    >>> from perceptron_ext import Perceptron
+    >>> X, y = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+    >>> round(mistake_bound(Perceptron.classic().fit(X, y), X, y).bound)
+    286
+    """
+    fitted = model._fitted() if hasattr(model, "_fitted") else None
+    if not isinstance(fitted, LinearModel):
+        raise InputTypeError(f"mistake_bound takes a Perceptron or a textbook variant, not {model!r}.")
+    if len(fitted.classes) != 2:
+        raise InputError(f"Novikoff's bound is for two classes, and the model has {len(fitted.classes)}.")
+    rows = regularised(as_matrix(X)[0], loops_for(model.backend))
+    scores = model.decision_function(X)
+    y = as_labels(y, len(scores))
+    if not len(y) or not set(y.tolist()) <= set(fitted.classes.tolist()):
+        raise InputError(f"y must hold the model's labels, {fitted.classes.tolist()}.")
+    leads = np.where(y == fitted.classes[1], scores, -scores)
+    if leads.min() <= 0:
+        raise InputError(
+            f"The model does not separate these rows (row {leads.argmin()} is not on its side), so it has no margin. "
+            "Train until converged_ is true."
+        )
+    if isinstance(rows, Csr):
+        visits, _, values = entries(rows, None)
+        squares = np.bincount(visits, values * values, len(y))
+    else:
+        squares = np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
+    weights = fitted.table()[:, 0]
+    has_bias = getattr(model, "fit_intercept", True) or weights[-1] != 0
+    radius, margin = float(np.sqrt(squares.max() + has_bias)), float(leads.min() / np.hypot.reduce(weights))
+    return MistakeBound(radius, margin, (radius / margin) * (radius / margin))
