@@ -141,14 +141,13 @@ def class_weights(class_weight: Any, classes: Array, complete: bool) -> Floats:
     return weights
 
 
-def row_weights(class_weight: Any, classes: Array, codes: Indices, weights: Floats | None) -> Floats | None:
-    """The sample weights times the class weights."""
-    if class_weight is None:
-        return weights
-    with np.errstate(all="ignore"):
-        if isinstance(class_weight, str):
-            totals = np.bincount(codes, weights, len(classes)).astype(np.float64)
-            by_class = np.add.accumulate(totals)[-1] / (len(classes) * totals)
-        else:
-            by_class = class_weights(class_weight, classes, complete=True)
-        return by_class[codes] if weights is None else by_class[codes] * weights
+@np.errstate(all="ignore")
+def balanced_weights(n_classes: int, codes: Indices, weights: Floats | None) -> Floats:
+    """The class weights that give each class the same total."""
+    totals = np.bincount(codes, weights, n_classes).astype(np.float64)
+    return np.add.accumulate(totals)[-1] / (n_classes * totals)
+
+
+@np.errstate(all="ignore")
+def times(weights: Floats | None, factors: Floats) -> Floats:
+    return factors if weights is None else factors * weights

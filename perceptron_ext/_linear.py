@@ -77,7 +77,9 @@ class LinearTrainer(Examiner):
             for piece in stretches(self.examples, 1):
                 observe(state, piece, loops)
             state.refresh(settings, carry_weights=False)
-        rule = state.rule(settings, zero_is_positive)
+        rule = state.rule(settings, problem.class_weights)
+        if zero_is_positive:
+            rule = rule._replace(zero_is_positive=True)
         self.penalised = rule.period > 0
         self.learner = loops.Learner(state.tables, state.scaling, rule)
         self.n_rows = n_visits(self.examples)

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ._core.seam import Array, Examples
+from ._core.seam import Array, Examples, Floats
 from ._input import as_matrix, is_mapped, refuse_not_finite, to_native
-from ._labels import as_labels, check_sample_weight, encode, row_weights, weighted_rows
+from ._labels import as_labels, balanced_weights, check_sample_weight, class_weights, encode, times, weighted_rows
 from ._limits import check_model_size
 from ._settings import Settings, draw_seed
 from ._sparse import regularised
@@ -23,6 +23,7 @@ class Problem(NamedTuple):
     classes: Array
     names: Array | None
     seed: int | None  # of the shuffle, if there is one
+    class_weights: Floats | None  # the examples' weights include them
 
     @property
     def n_classifiers(self) -> int:
@@ -44,10 +45,16 @@ def prepare(X: Any, y: Any, sample_weight: Any, settings: Settings, loops: "Loop
     classes, labels = encode(y, loops, rows)
     if signs:
         classes, labels = _as_signs(classes, labels)
+    by_class = None
     if settings.class_weight is not None and len(classes):
-        weights = row_weights(settings.class_weight, classes, labels, weights)
+        if settings.class_weight == "balanced":
+            by_class = balanced_weights(len(classes), labels, weights)
+        else:
+            by_class = class_weights(settings.class_weight, classes, complete=True)
+        weights = times(weights, by_class.take(labels))
         rows = weighted_rows(weights)
-        if rows is not None:
+        if not by_class.all():
+            by_class = by_class[by_class != 0]
             classes, labels = encode(y, loops, rows)
     if len(classes) == 0:
         raise InputError("Every row has the weight zero, so there is nothing to learn from.")
@@ -60,7 +67,7 @@ def prepare(X: Any, y: Any, sample_weight: Any, settings: Settings, loops: "Loop
     validation = None
     if settings.early_stopping:
         examples, validation = _hold_out(examples, settings.validation_fraction, loops, seed)
-    return Problem(examples, validation, classes, names, seed if settings.shuffle else None)
+    return Problem(examples, validation, classes, names, seed if settings.shuffle else None, by_class)
 
 
 def _as_signs(classes: Array, labels: Array) -> tuple[Array, Array]:

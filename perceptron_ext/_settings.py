@@ -89,7 +89,7 @@ KINDS = {
     "class_weight": (
         lambda value: value is None or isinstance(value, Mapping) or (isinstance(value, str) and value == "balanced"),
         "None, 'balanced' or a dict from label to weight",
-        None,
+        lambda value: value if isinstance(value, str) else dict(value),
     ),
     "early_stopping": FLAG,
     "validation_fraction": (lambda value: _real(value) and 0 < value < 1, "between 0 and 1", float),

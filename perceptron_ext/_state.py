@@ -54,7 +54,7 @@ class State:
         scaling = self.scaling and Scaling(*map(own, self.scaling))
         return replace(self, tables=Tables(*map(own, self.tables)), statistics=own(self.statistics), scaling=scaling)
 
-    def rule(self, settings: Settings, zero_is_positive: bool = False) -> Rule:
+    def rule(self, settings: Settings, class_weights: Floats | None) -> Rule:
         # The penalty touches every weight, so the wider the rows, the rarer it is applied.
         strength = settings.eta0 * settings.alpha if settings.penalty else 0.0
         period = max(32, len(self.tables.weights) // 16) if strength else 0
@@ -62,7 +62,11 @@ class State:
         if not margin < np.inf:
             raise FloatingPointError
         joint, decay = settings.multiclass == "joint", 1 / (1 + period * strength * (1 - settings.l1_share))
-        return Rule(settings.eta0, margin, joint, settings.fit_intercept, zero_is_positive, period, decay, self.l1)
+        # Against the rest, as in scikit-learn, a class's weight counts only where it is the positive class.
+        rest = None
+        if class_weights is not None and len(class_weights) > 2 and not joint:
+            rest = 1 / np.maximum(class_weights, np.finfo(np.float64).tiny)
+        return Rule(settings.eta0, margin, joint, settings.fit_intercept, False, period, decay, self.l1, rest)
 
     @np.errstate(all="ignore")
     def refresh(self, settings: Settings, carry_weights: bool) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from ._core import loops_for
 from ._core.seam import Array, Csr, Examples, Floats, Indices, Matrix, Tables
 from ._input import as_matrix, check_columns, is_mapped, is_native, refuse_not_finite, to_native
-from ._labels import as_labels, check_sample_weight, class_weights, encode, weighted_rows
+from ._labels import as_labels, check_sample_weight, class_weights, encode, times, weighted_rows
 from ._limits import check_model_size
 from ._linear import observe
 from ._model import LinearModel
@@ -29,11 +29,14 @@ class Stream:
     def __init__(self, model: LinearModel, settings: Settings) -> None:
         self.settings, self.loops = settings, loops_for(settings.backend)
         self.numbers = {label: number for number, label in enumerate(model.classes.tolist())}
+        self.class_weights = None
+        if settings.class_weight is not None:
+            self.class_weights = class_weights(settings.class_weight, model.classes, complete=False)
         self.tame = False
         self.renew(model.state)
 
     def renew(self, state: State) -> None:
-        self.learner = self.loops.Learner(state.tables, state.scaling, state.rule(self.settings))
+        self.learner = self.loops.Learner(state.tables, state.scaling, state.rule(self.settings, self.class_weights))
 
     def learn(self, model: LinearModel, examples: Examples) -> None:
         """Learn rows that the loops can read. The scaling is refreshed after rows 1, 2, 4, 8, …"""
@@ -101,7 +104,7 @@ def learn_batch(
     if settings.class_weight is not None and len(found):
         if classes is not None:
             class_weights(settings.class_weight, classes, complete=True)
-        weights = _times(weights, class_weights(settings.class_weight, found, complete=False)[labels])
+        weights = times(weights, class_weights(settings.class_weight, found, complete=False)[labels])
         rows = weighted_rows(weights)
         found, labels = encode(y, loops, rows)
     if not len(found):
@@ -124,16 +127,11 @@ def _safe_examples(model: LinearModel, stream: Stream, X: Matrix, y: Array, weig
         labels: Indices = np.array([stream.numbers[label] for label in y.tolist()], np.int32)
     except (KeyError, TypeError):
         return None
-    if stream.settings.class_weight is not None:
-        weights = _times(weights, class_weights(stream.settings.class_weight, model.classes, complete=False)[labels])
+    if stream.class_weights is not None:
+        weights = times(weights, stream.class_weights[labels])
     if not stream.loops.within(X, 1 / TAME, TAME) or (weights is not None and not 0 < weights.max() <= TAME):
         return None
     return Examples(X, labels, weights, weighted_rows(weights))
-
-
-@np.errstate(over="ignore")
-def _times(weights: Floats | None, factors: Floats) -> Floats:
-    return factors if weights is None else factors * weights
 
 
 def _refuse_whole_data_settings(settings: Settings) -> None:

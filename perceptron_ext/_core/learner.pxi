@@ -59,7 +59,8 @@ cdef class Learner:
         t.weights = first_of(weights, t.X.d + 1, t.K)
         t.sums = first_of(sums, t.X.d + 1, t.K)
         t.absorbed = first_of(absorbed, t.X.d, t.K)
-        t.eta0, t.margin, t.joint, t.fit_intercept, t.zero_is_positive, t.period, t.decay, t.l1 = rule
+        t.eta0, t.margin, t.joint, t.fit_intercept, t.zero_is_positive, t.period, t.decay, t.l1, rest = rule
+        t.rest_factors = <const double*>self.held.items(rest, t.K, 8)
         if scaling is not None:
             centre, factor, centred = scaling
             t.n_centred = len(centred)

@@ -11,6 +11,7 @@ Verdict = tuple[bool, list[tuple[int, float]]]
 
 def judge(rule: Rule, scores: list[float], label: int, slack: float) -> Verdict | None:
     """Judge a row by scores that may be `slack` off the defined ones. None if that could matter."""
+    against = -1.0 if rule.rest_factors is None else -rule.rest_factors.item(label)
     if len(scores) == 1:
         sign = 2.0 * label - 1
         if rule.zero_is_positive and not slack and scores[0] == 0 and label:
@@ -23,10 +24,10 @@ def judge(rule: Rule, scores: list[float], label: int, slack: float) -> Verdict 
         scores[rival] = -np.inf
         if slack and not strongest - max(scores) > slack:
             return None
-        contests = [(own - strongest, [(label, 1.0), (rival, -1.0)])]
+        contests = [(own - strongest, [(label, 1.0), (rival, against)])]
     else:
         clear = -(rule.margin + 2 * slack)
-        contests = [(-score, [(k, -1.0)]) for k, score in enumerate(scores) if k != label and not score < clear]
+        contests = [(-score, [(k, against)]) for k, score in enumerate(scores) if k != label and not score < clear]
         contests.append((scores[label], [(label, 1.0)]))
     mistake, moves = False, []
     for lead, moved in contests:

@@ -18,6 +18,7 @@ cdef struct Training:
     double eta0, margin, decay, l1
     bint joint, fit_intercept, zero_is_positive
     Py_ssize_t period
+    const double* rest_factors
     # The weight of class k for column j is at k * class_step + j * column_step; the biases stand apart.
     Py_ssize_t K, class_step, column_step
     double* weights
@@ -186,9 +187,10 @@ cdef inline void add_direction(
     """Move the true class's classifier along a direction, and the others in `t.moved` against it."""
     cdef Py_ssize_t m, k, p, at
     cdef double signed_rate
+    cdef double[2] rates = [-rate * t.rest_factors[label] if many and t.rest_factors else -rate, rate]
     for m in range(t.n_moved if many else 1):
         k = t.moved[m] if many else 0
-        signed_rate = rate * (2 * (<int>(k == label) if many else label) - 1)
+        signed_rate = rates[k == label] if many else rate * (2 * label - 1)
         if index_t is Dense:
             for p in range(n // LANES):
                 add_lanes(t, k * t.class_step, p * LANES, vload(x + p * LANES), signed_rate, many)

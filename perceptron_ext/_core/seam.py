@@ -63,6 +63,7 @@ class Rule(NamedTuple):
     period: int = 0  # the penalty is applied after each `period` steps; 0 is no penalty
     decay: float = 1.0  # the l2 penalty: each period multiplies the weights by this
     l1: float = 0.0  # the l1 penalty of one step, in scaled units
+    rest_factors: Floats | None = None  # for each class, a factor on its rows' updates of the other classes
 
 
 class IrregularRows(Exception):
