@@ -25,6 +25,14 @@ def dense(n, d, n_classes=2, noise=0.05, seed=0):
     return X, _labels(X, n_classes, noise, rng)
 
 
+def separable(n, d, gap=0.05, seed=0):
+    """Standard normal rows, none of them closer than `gap` to the plane that labels them."""
+    rng = np.random.default_rng(seed)
+    X, normal = rng.standard_normal((2 * n, d)), rng.standard_normal(d)
+    X = X[np.abs(X @ normal) >= gap * np.linalg.norm(normal)][:n]
+    return X, (X @ normal > 0).astype(int)
+
+
 def zipf(n, per_row, d, n_classes=2, noise=0.05, seed=0):
     """Sparse rows of `per_row` non-zeros each, in columns whose frequencies follow Zipf's law, as words' do."""
     rng = np.random.default_rng(seed)

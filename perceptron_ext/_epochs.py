@@ -67,19 +67,16 @@ def _run(
     examined = validation or (examples if settings.keep == "best" else None)
     stopping = Stopping(settings, n_visits(examples))
     errors: list[int] = []
-    n_updates, pocket, pocket_errors, ended, separating = 0, None, float("inf"), False, None
+    n_updates, pocket, pocket_errors, final = 0, None, float("inf"), None
+    ended, review = False, settings.max_iter if settings.tol is None else stopping.epochs_left(separable=False)
     while len(errors) < settings.max_iter and not ended:
-        most = 1 if examined or report else settings.max_iter - len(errors)
-        if settings.tol is not None:  # nothing can be decided sooner than this
-            most = min(
-                most, max(1, stopping.patience(stopping.fewest > 0 and stopping.looks_separable()) - stopping.stale)
-            )
+        most = 1 if examined or report else min(review, settings.max_iter) - len(errors)
         for mistakes, updates in trainer.train(len(errors), most):
             errors.append(mistakes)
             n_updates += updates
             if not validation:
                 stopping.record(mistakes)
-        ended = updates == 0 and not trainer.penalised
+        ended, final = updates == 0 and not trainer.penalised, None
         if report:
             report(len(errors), mistakes)
         if examined:
@@ -91,27 +88,32 @@ def _run(
             if pocket is None or wrong < pocket_errors or (validation and wrong == pocket_errors):
                 pocket, pocket_errors = weights, wrong
             ended = ended or (not validation and wrong == 0)
-        if not ended and settings.tol is not None and stopping.stale >= stopping.patience(False):
-            if validation or not stopping.looks_separable():
-                ended = True
-            elif stopping.fewest == 0 and not examined:
-                separating = _separating_weights(trainer, settings)
-            ended = ended or separating is not None or stopping.stale >= stopping.patience(True)
+        if not ended and settings.tol is not None and len(errors) == review:
+            more = stopping.epochs_left(separable=False)
+            if more <= 0 and stopping.looks_separable and not validation:
+                # Go on in the hope of a separating line, and look for one each time that the epochs have doubled.
+                more = min(stopping.epochs_left(separable=True), len(errors))
+                final = None if examined else _final_weights(trainer, settings)
+                if final and final[1]:
+                    more = 0
+            ended, review = more <= 0, review + more
     if pocket is not None:
         weights, converged = pocket, trainer.separates(pocket, examples)
     else:
-        separating = _separating_weights(trainer, settings) if separating is None else separating
-        weights, converged = (trainer.weights(average=True), False) if separating is None else (separating, True)
+        weights, converged = final or _final_weights(trainer, settings)
     # The plain rule's last weights are arbitrary unless it converged, so with it any mistake is unfinished business.
     plain = settings.tol is None and settings.keep == "last" and settings.margin == 0
     unfinished = not ended and not converged and (errors[-1] > 0 if plain else stopping.improving)
     return Outcome(weights, errors, n_updates, converged, unfinished)
 
 
-def _separating_weights(trainer: Trainer[Weights], settings: Settings) -> Weights | None:
-    """The mean weights if they get every training row right, else the last if those do."""
-    for average in (True, False) if settings.keep == "average" else (False,):
-        weights = trainer.weights(average)
-        if trainer.separates(weights, trainer.examples):
-            return weights
-    return None
+def _final_weights(trainer: Trainer[Weights], settings: Settings) -> tuple[Weights, bool]:
+    """The weights to keep, and whether they get every training row right. Last weights that do beat a mean that fails."""
+    weights = trainer.weights(average=True)
+    if trainer.separates(weights, trainer.examples):
+        return weights, True
+    if settings.keep == "average":
+        last = trainer.weights(average=False)
+        if trainer.separates(last, trainer.examples):
+            return last, True
+    return weights, False

@@ -72,7 +72,8 @@ class State:
     def refresh(self, settings: Settings, carry_weights: bool) -> None:
         """Derive the scaling and the margin's unit from the statistics so far.
 
-        With `carry_weights`, the weights keep their values in scaled units instead of raw ones.
+        With `carry_weights`, each weight becomes what its updates would have made it under the new scale, so a poor
+        early guess at a scale leaves no lasting mark. The score at the centre stays.
         """
         assert self.statistics is not None
         seen = seen_columns(self.statistics)
@@ -91,6 +92,7 @@ class State:
 
     def _carry(self, old: Scaling, seen: Array | slice, centre: Floats, factor: Floats) -> None:
         ratio = np.where(old.factor[seen] > 0, factor / old.factor[seen], 1.0)[:, None]
+        ratio *= ratio
         weights, sums, absorbed = self.tables
         for table in (weights, sums):
             if table is not None:

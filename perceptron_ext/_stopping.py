@@ -2,18 +2,19 @@
 
 from ._settings import Settings
 
-#: Epochs without progress that any data is given, and the most that cheap epochs can earn.
-LEAST_PATIENCE, MOST_PATIENCE = 3, 30
-#: Beyond the least patience, this many rows may be visited without progress: on noisy data, and on data that
-#: looks separable, which is when the best epoch gets at most this share of the rows wrong.
-NOISY_ROWS, SEPARABLE_ROWS, SEPARABLE_SHARE = 2_000, 30_000, 0.03
+#: The epochs without progress that noisy data is given: the least, one more for each time that an epoch fits in this
+#: many rows, and the most.
+NOISY = 3, 1_500, 30
+#: The same for data that looks separable: its best epoch got at most one row wrong, or at most this share.
+SEPARABLE, SEPARABLE_SHARE = (6, 60_000, 400), 0.025
 
 
 class Stopping:
     """Stops after a run of epochs none of which cuts the fewest errors so far by the share `tol`."""
 
     def __init__(self, settings: Settings, n_rows: int) -> None:
-        self.tol, self.given_patience, self.n_rows = settings.tol, settings.n_iter_no_change, n_rows
+        self.tol, self.given_patience = settings.tol, settings.n_iter_no_change
+        self.n_rows = n_rows
         self.fewest, self.stale = float("inf"), 0
 
     def record(self, errors: float) -> None:
@@ -24,14 +25,15 @@ class Stopping:
 
     @property
     def improving(self) -> bool:
-        return self.stale < (self.given_patience or LEAST_PATIENCE)
+        return self.stale < (self.given_patience or NOISY[0])
 
-    def patience(self, separable: bool) -> int:
-        if self.given_patience:
-            return self.given_patience
-        if separable:
-            return LEAST_PATIENCE + min(10 * MOST_PATIENCE, SEPARABLE_ROWS // self.n_rows)
-        return LEAST_PATIENCE + min(MOST_PATIENCE, NOISY_ROWS // self.n_rows)
-
+    @property
     def looks_separable(self) -> bool:
         return self.fewest <= max(1, SEPARABLE_SHARE * self.n_rows)
+
+    def epochs_left(self, separable: bool) -> int:
+        """How many more epochs without progress end training."""
+        least, rows, most = SEPARABLE if separable else NOISY
+        # The more errors remain, the less likely it is that a line exists.
+        earned = rows // (self.n_rows * (max(1, int(self.fewest)) if separable else 1))
+        return (self.given_patience or min(most, least + earned)) - self.stale

@@ -1,0 +1,87 @@
+"""Times a call of ours beside its peers', and prints the ratios as a table."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Case(NamedTuple):
+    name: str
+    ours: Callable[[], object]
+    peers: dict[str, Callable[[], object]]
+    reads: tuple[np.ndarray, int] | None = None  # an array, and how often the job must read it
+    exempt: bool = False  # reported, but left out of the summary
+
+
+class Result(NamedTuple):
+    name: str
+    ours: float
+    peer: str
+    theirs: float
+    share: float | None  # of the speed at which this machine can merely read the input
+    exempt: bool
+
+    @property
+    def ratio(self):
+        return self.theirs / self.ours
+
+
+def seconds(call, budget=0.25):
+    """The best time of a call: at least two runs, or one if it takes over a second. Quick calls are timed in batches."""
+    best, batch, spent, runs = float("inf"), 1, 0.0, 0
+    while spent < budget or (runs < 2 and spent < 1):
+        start = time.perf_counter()
+        for _ in range(batch):
+            call()
+        elapsed = time.perf_counter() - start
+        best, spent, runs = min(best, elapsed / batch), spent + elapsed, runs + 1
+        batch = max(1, int(0.002 / best))
+    return best
+
+
+def read_seconds(X):
+    """The least time in which all cores read an array: by BLAS, or by NumPy in two threads."""
+    flat = X.ravel("K")
+    with ThreadPoolExecutor(2) as pool:
+        ways = [lambda: list(pool.map(np.max, np.array_split(flat, 2)))]
+        return min(seconds(way, 0.1) for way in ways + [lambda: flat.dot(flat)] * (flat.dtype.kind == "f"))
+
+
+def measure(case):
+    ours = seconds(case.ours)
+    theirs, peer = min((seconds(call), name) for name, call in case.peers.items())
+    share = None
+    if case.reads and case.reads[0].nbytes >= 2**26:
+        share = read_seconds(case.reads[0]) * case.reads[1] / ours
+    time.sleep(0.05)  # BLAS's threads spin for a while after their work
+    return Result(
+        case.name, min(ours, seconds(case.ours, 0.1)) if ours < 0.1 else ours, peer, theirs, share, case.exempt
+    )
+
+
+def duration(value):
+    unit, factor = ("s", 1) if value >= 1 else ("ms", 1e3) if value >= 1e-3 else ("µs", 1e6)
+    return f"{value * factor:.3g} {unit}"
+
+
+def geometric_mean(results):
+    return float(np.exp(np.mean([np.log(result.ratio) for result in results])))
+
+
+def report(title, cases):
+    """Measure the cases one by one, print their table, and return the results."""
+    print(f"\n### {title}\n\n| Case | Ours | Fastest peer | Ratio | Read limit |\n|---|--:|--:|--:|--:|")
+    results = []
+    for case in cases:
+        results.append(result := measure(case))
+        share = "" if result.share is None else f"{result.share:.0%}"
+        ratio = f"({result.ratio:.1f}×)" if result.exempt else f"{result.ratio:.1f}×"
+        peer = f"{duration(result.theirs)} {result.peer}".strip()
+        print(f"| {result.name} | {duration(result.ours)} | {peer} | {ratio} | {share} |", flush=True)
+    if counted := [result for result in results if not result.exempt]:
+        worst = min(result.ratio for result in counted)
+        print(f"\nGeometric mean {geometric_mean(counted):.1f}×, worst {worst:.1f}×.")
+    return results
