@@ -1,0 +1,114 @@
+"""Points and regions on a plane: the parts that the scatter plots and the animation share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+from matplotlib.text import Text
+from numpy.typing import NDArray
+
+from . import _style, _text
+from ._classes import Classes
+from ._table import Plane, column_name
+from ._words import Words
+
+MAX_CLASSES = 100
+CROWD = 2000  # more points than this hide each other
+TINT = 0.22
+
+
+def make_headroom(plane: Plane) -> None:
+    """Keep the top of the axes clear for the note on the columns that are held still."""
+    if plane.table.n_columns > 2:
+        plane.limits[1, 1] += (0.16 if plane.table.categories else 0.11) * np.ptp(plane.limits[1])
+
+
+class Scene:
+    """Axes with the rows of a plane on them. Add regions and marks, then call `finish`."""
+
+    def __init__(self, ax: Axes | None, plane: Plane, classes: Classes, y: NDArray[np.intp], marks: Sequence[str] = ()):
+        self.beside = ax is None or len(classes.names) > _style.FEW
+        if ax is None:
+            grown = 1.0 if len(classes.names) <= _style.FEW else 1.3
+            ax = _style.new_axes(5.6 * grown + _style.legend_inches([*classes.names, *marks]), 4.6 * grown)
+        self.ax, self.plane, self.classes = ax, plane, classes
+        self.size = float(np.clip(700 / np.sqrt(len(y)), 3, 44))  # of a marker, in square points
+        self.handles: dict[int, Artist] = {}
+        self.typed = [*plane.names, *classes.names]
+        ax.set(xlim=plane.limits[0], ylim=plane.limits[1], xlabel=plane.names[0], ylabel=plane.names[1])
+        # In a crowd the classes take turns, in ever thinner layers, or the last class would bury the others.
+        cuts = [0.5, 0.75, 0.9, 0.97] if len(y) > CROWD else []
+        for k in np.unique(y):
+            points = plane.points[y == k]
+            if cuts:
+                points = np.random.default_rng(0).permutation(points)
+            for layer, part in enumerate(np.split(points, [int(cut * len(points)) for cut in cuts])):
+                self.handles[k] = ax.scatter(
+                    part[:, 0],
+                    part[:, 1],
+                    s=self.size,
+                    marker=_style.MARKERS[k % len(_style.MARKERS)],
+                    color=_style.colour(k),
+                    edgecolors=[_style.darker(k)],
+                    linewidths=0 if cuts else 0.5,
+                    label=classes.names[k] if layer == len(cuts) else None,
+                    zorder=2 + layer / 10,
+                    rasterized=bool(cuts),
+                )
+
+    def region(self, k: int, outline: Path) -> PathPatch:
+        fill, edge = to_rgba(_style.colour(k), TINT), to_rgba(_style.ink(), 0.45)
+        patch = PathPatch(outline, facecolor=fill, edgecolor=edge, linewidth=0.6, joinstyle="round", zorder=0.8)
+        self.ax.add_artist(patch)
+        if k not in self.handles:
+            self.handles[k] = Patch(facecolor=fill, edgecolor=edge, linewidth=0.6)
+        return patch
+
+    def tag(self, where: Any, text: str, **style: Any) -> Text:
+        """Small text on a ground of its own."""
+        ground = {"facecolor": self.ax.get_facecolor(), "alpha": 0.8, "linewidth": 0, "boxstyle": "round,pad=0.25"}
+        self.typed.append(text)
+        return self.ax.text(where[0], where[1], text, fontsize="small", bbox=ground, zorder=4, in_layout=False, **style)
+
+    def _say_what_is_held(self, words: Words, more: Sequence[str]) -> None:
+        plane, table = self.plane, self.plane.table
+        room = 0.93 * self.ax.bbox.width / self.ax.figure.dpi
+        others = np.delete(np.arange(table.n_columns), [*plane.columns, *table.categories])
+        lines = [words.held.format(len(others))] if len(others) else []
+        if 0 < len(others) <= 4:
+            values = (f"{column_name(table.names, j)} = {_text.number(plane.held[j])}" for j in others)
+            in_full = [words.held_at.format(", ".join(values))]
+            lines = in_full if _style.SMALL * _style.inches(in_full) < room else lines
+        lines += [words.held_categories, *more] if table.categories else more
+        note = self.tag((0.015, 0.98), "\n".join(lines), transform=self.ax.transAxes, va="top")
+        note.set_fontsize(rcParams["font.size"] * min(_style.SMALL, room / _style.inches(lines)))
+
+    def finish(self, marks: Sequence[Artist] = (), words: Words | None = None, more: Sequence[str] = ()) -> Axes:
+        """Add the legend, with `marks` after the classes. Given `words`, a slice says that it is one, and `more`."""
+        order, noted = sorted(self.handles), words is not None and self.plane.table.n_columns > 2
+        labels = [*(self.classes.names[k] for k in order), *(str(mark.get_label()) for mark in marks)]
+        handles = [*(self.handles[k] for k in order), *marks]
+        box = _style.legend(self.ax, handles, labels, beside=self.beside, loc=self._emptiest_corner(noted))
+        for handle in box.legend_handles:
+            if isinstance(handle, PathCollection):  # at full size, however small the points are
+                is_ring = not len(handle.get_facecolor())
+                handle.set(sizes=[90 if is_ring else 40], linewidth=1.1 if is_ring else 0.5)
+        if words and noted:
+            self._say_what_is_held(words, more)
+        _text.letter(self.ax, self.typed)
+        return self.ax
+
+    def _emptiest_corner(self, noted: bool) -> str:
+        """matplotlib's own search takes seconds on many points, and again at every draw."""
+        x, y = ((self.plane.points - self.plane.limits[:, 0]) / np.diff(self.plane.limits).ravel()).T
+        corners = {"lower right": (x > 0.68) & (y < 0.27), "lower left": (x < 0.32) & (y < 0.27)}
+        if not noted:
+            corners |= {"upper left": (x < 0.32) & (y > 0.73), "upper right": (x > 0.68) & (y > 0.73)}
+        return min(corners, key=lambda corner: corners[corner].sum())
