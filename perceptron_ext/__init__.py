@@ -1,6 +1,7 @@
 """A fast, exactly reproducible perceptron."""
 
 from ._core import get_backend
+from ._model_file import load
 from ._perceptron import Perceptron
 from ._verify import verify
 from .exceptions import ConvergenceWarning, InputError, NotFittedError, PerceptronError
@@ -13,5 +14,6 @@ __all__ = [
     "Perceptron",
     "PerceptronError",
     "get_backend",
+    "load",
     "verify",
 ]
