@@ -15,6 +15,7 @@ from ._table import Floats
 Predict = Callable[[Floats], NDArray[Any]]  # points of the plane to class numbers
 
 COARSE, HALVINGS = 96, 3  # 768 steps a side: finer than the pixels of a usual figure
+FINE = 500  # on a coarser grid, straightening would open visible gaps between regions
 MAX_GRID_POINTS = 25_000_000
 
 
@@ -83,7 +84,7 @@ def outlines(grid: Grid) -> Iterator[tuple[int, Path]]:
             box = np.pad(inside[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1)
             lines: Any = contour_generator(z=box, line_type="ChunkCombinedCode").lines(0.5)
             (vertices,), (codes,) = lines
-            keep = _corners(vertices, codes)
+            keep = _corners(vertices, codes) if min(classes.shape) > FINE else slice(None)
             nodes = vertices[keep] + (columns[0] - 3, rows[0] - 3)
             yield k, Path(grid.origin + nodes * grid.step, codes[keep])
 

@@ -53,6 +53,7 @@ def tidy(caplog):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
         warnings.simplefilter("error", RuntimeWarning)
+        warnings.simplefilter("ignore", DeprecationWarning)  # between matplotlib and its own dependencies
         yield
     pyplot.close("all")
     assert dict(matplotlib.rcParams) == settings

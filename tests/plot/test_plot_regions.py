@@ -85,6 +85,12 @@ def test_resolution_is_the_grid_step():
         np.testing.assert_allclose(np.diff(np.unique(column)), 0.25)
 
 
+def test_a_coarse_grid_leaves_no_gap_between_regions():
+    ax = plot.plot_decision_regions(PETALS, Y == "setosa", Rule(lambda rows: rows @ [1, 1.7] < 6), 0.5)
+    places = np.random.default_rng(0).uniform((1, 0), (7, 2.5), (2000, 2))
+    assert (sum(patch.get_path().contains_points(places) for patch in ax.patches) == 1).all()
+
+
 @pytest.mark.parametrize("copies", [1, 100])
 def test_the_misclassified_rows_are_ringed(copies):
     rows, y = np.tile(PETALS, (copies, 1)), np.tile(Y, copies)
