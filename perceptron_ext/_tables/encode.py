@@ -49,6 +49,8 @@ class Encoder:
         self._lookups = {slot: Lookup(c.categories) for slot, c in enumerate(columns) if c.role == CATEGORY}
 
     def encode(self, chunk: Chunk) -> Any:
+        if not self._lookups:
+            return self._numbers(chunk).T
         return self._sparse(chunk) if self._wants_sparse(len(chunk.lines)) else self._dense(chunk)
 
     def encode_all(self, chunks: list[Chunk]) -> Any:

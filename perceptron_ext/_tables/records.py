@@ -79,7 +79,10 @@ def _split_regular(block: Block, separator: str, width: int) -> tuple[np.ndarray
     filled = np.flatnonzero(ends > starts)
     filler = f'{separator} \t"'.encode()
     hollow = filled[np.isin(data[starts[filled]], list(filler)) & np.isin(data[ends[filled] - 1], list(filler))]
-    if not len(filled) or any(not text[starts[i] : ends[i]].strip(filler) for i in hollow):
+    if blank := [i for i in hollow if not text[starts[i] : ends[i]].strip(filler)]:  # as a spreadsheet saves them
+        text = b"".join(text[a:b] for a, b in zip([0, *ends[blank]], [*starts[blank], None], strict=True))
+        filled = np.setdiff1d(filled, blank)
+    if not len(filled):
         return None
     if width > _WIDE and b'"' not in text:  # the CSV reader's cost for each column would outweigh its work
         rows = pc.split_pattern(lines_of(text).take(from_numpy(filled)), separator)

@@ -1,5 +1,6 @@
 """What a model remembers of its training file. docs/command-line.md defines the stored form."""
 
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -29,6 +30,12 @@ class Schema(NamedTuple):
 
     def table_columns(self, n_features: int) -> list[Column]:
         return self.columns or [Column(None, NUMBER)] * n_features
+
+    def numeric_features(self) -> dict[int, int]:
+        """For the position of each column of numbers, its place among the model's features."""
+        columns = self.columns or []
+        starts = itertools.accumulate((column.width for column in columns), initial=0)
+        return {j: start for j, (c, start) in enumerate(zip(columns, starts, strict=False)) if c.role == NUMBER}
 
     def feature_names(self) -> list[str] | None:
         if self.columns is None:

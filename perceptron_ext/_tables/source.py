@@ -68,7 +68,7 @@ class Source:
                     self.sheet, text = sheet_as_csv(file.read(), self.name, sheet)
                     self.encoding, file = "utf-8", io.BytesIO(text)
                 while piece := file.read(self.block_bytes):
-                    yield piece
+                    yield piece + file.readline(self.block_bytes // 32)  # whole lines need no more copying
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise InputError(f"{self.name}: the gzip file is damaged or cut short ({error}).") from None
 
@@ -92,7 +92,8 @@ class Source:
 
     def _detect(self, text: bytes) -> str:
         """The detector is shown only the words that are not ASCII: a few labels are lost among the numbers."""
-        lines = text.splitlines()[: -1 if len(text) > self.block_bytes else None]  # the last may be cut short
+        cut_short = len(text) >= 2 * self.block_bytes and not text.endswith(b"\n")
+        lines = text.splitlines()[: -1 if cut_short else None]
         foreign = b",".join(itertools.islice((line for line in lines if not line.isascii()), 1000))
         words = b" ".join(dict.fromkeys(word for word in re.split(rb"[\s,;]", foreign) if not word.isascii())) + b" "
         sample = text[:2] if text.startswith((codecs.BOM_LE, codecs.BOM_BE)) else words * (1 + 400 // len(words))
