@@ -1,6 +1,7 @@
 """A fast, exactly reproducible perceptron."""
 
 from ._core import get_backend
+from ._kernel import KernelPerceptron
 from ._model_file import load
 from ._perceptron import Perceptron
 from ._verify import verify
@@ -10,6 +11,7 @@ __version__ = "0.1.0"
 __all__ = [
     "ConvergenceWarning",
     "InputError",
+    "KernelPerceptron",
     "NotFittedError",
     "Perceptron",
     "PerceptronError",

@@ -6,6 +6,7 @@ and, except in scoring, sparse rows to have passed `is_regular`.
 
 from typing import Protocol
 
+from .numpy_dual import Basis
 from .seam import Array, Examples, Floats, Indices, Matrix, Rule, Scaling, Tables
 
 class Learner(Protocol):
@@ -30,8 +31,27 @@ class Scorer(Protocol):
     def classify(self, X: Matrix, rows: Indices | None, per_step: float, out: Array) -> None:
         """Write, for each row, the int64 in `names` of its class into the 8-byte items of `out`."""
 
+class Panel(Protocol):
+    """Scaled rows, ready for a kernel. With `keep` they are laid out once, and `n_slots` rows' kernel values cached.
+
+    `scores` has a row for each classifier and a column for each row of the panel, up to a whole `GROUP`.
+    """
+
+    FEWEST_ROWS: int
+
+    def __init__(self, X: Matrix, rows: Indices | None, basis: Basis, keep: bool, n_slots: int) -> None: ...
+    def add(self, terms: Array, scores: Floats) -> None:
+        """Add the terms to the scores, in order."""
+
+    def train(self, learner: Learner, examples: Examples, step: int, scores: Floats, log: Array) -> tuple[int, ...]:
+        """Visit the examples, whose X is the identity. Returns the numbers of mistakes, updates and logged terms.
+
+        The panel is kept, and holds the whole basis or just the visited rows; then their terms are written to `log`.
+        """
+
 class Loops(Protocol):
     Learner: type[Learner]
+    Panel: type[Panel]
     Scorer: type[Scorer]
 
     def shuffle(self, out: Indices, rows: Indices | None, seed: int, epoch: int) -> None:

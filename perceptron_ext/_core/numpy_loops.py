@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from .numpy_dual import Panel
 from .numpy_order import factorize, shuffle
 from .numpy_rows import Scorer, chunks, is_regular, length_bound, observe, running_total, slack_factor, within
 from .numpy_rule import Verdict, add, judge, penalise, scaled_direction
 from .seam import Array, Csr, Examples, Floats, Indices, Rule, Scaling, Tables
 
-__all__ = ["Learner", "Scorer", "factorize", "is_regular", "observe", "shuffle", "within"]
+__all__ = ["Learner", "Panel", "Scorer", "factorize", "is_regular", "observe", "shuffle", "within"]
 
 SHORT_BLOCK = 48
 

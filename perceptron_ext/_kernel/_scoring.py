@@ -1,0 +1,105 @@
+"""Sums of kernel terms for many rows, cut up for threads and for Ctrl-C. The cuts never change a result."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._core.numpy_dual import GROUP, TERM, Basis
+from .._core.seam import Array, Floats, Indices, Matrix, Scaling
+from .._input import row_range, row_width
+from .._stretches import CONVERTED
+from .._threads import for_each, thread_count
+from ._rows import scaled
+
+if TYPE_CHECKING:
+    from .._core.interface import Loops
+
+#: The work of one call to the loops, in multiplications, and the work that pays for starting a thread.
+STRETCH, THREAD_WORK = 2**27, 2**23
+
+
+def value_cost(basis: Basis) -> int:
+    """About what one kernel value costs, in multiplications."""
+    return row_width(basis.rows) + {"rbf": 24, "poly": 4 + basis.degree}.get(basis.kernel, 4)
+
+
+def threads_for(work: int, n_jobs: int | None) -> int:
+    return min(thread_count(n_jobs), work // THREAD_WORK) if work >= 2 * THREAD_WORK else 1
+
+
+def in_groups(n: int) -> int:
+    return -(-n // GROUP) * GROUP
+
+
+def zero_scores(n_classifiers: int, n_rows: int) -> Floats:
+    """Room for each classifier's scores. Each starts on a cache line, and no two compete for the same ones."""
+    stride = in_groups(n_rows) + 8
+    room = np.zeros(n_classifiers * stride + 8)
+    start = -room.__array_interface__["data"][0] // 8 % 8
+    return room[start : start + n_classifiers * stride].reshape(n_classifiers, stride)
+
+
+def as_terms(coefficients: Floats) -> Array:
+    """The non-zeros of a table that has a row for each row of the basis, row by row."""
+    places = np.flatnonzero(coefficients != 0)
+    terms = np.empty(len(places), TERM)
+    terms["row"], terms["classifier"] = np.divmod(places, coefficients.shape[1])
+    terms["coefficient"] = coefficients.take(places)
+    return terms
+
+
+def term_stretches(terms: Array, cost: int) -> Iterator[Array]:
+    """The terms in order, as many at a time as make a stretch if each has this cost. Never nothing at all."""
+    size = 1 + STRETCH // cost
+    return (terms[start : start + size] for start in range(0, max(1, len(terms)), size))
+
+
+def kernel_scores(
+    loops: "Loops",
+    basis: Basis,
+    terms: Array,
+    bias: Floats,
+    X: Matrix,
+    rows: Indices | None,
+    scaling: Scaling | None,
+    n_jobs: int | None,
+) -> Floats:
+    """The defined scores, one row for each of X's: the terms added in order, then the bias.
+
+    X is scaled already if there is no `scaling`. Raises FloatingPointError if a score is not finite.
+    """
+    n, cost, width = X.shape[0] if rows is None else len(rows), value_cost(basis), row_width(X)
+    row_cost = min(len(terms), basis.rows.shape[0]) * cost + 2 * len(terms) + 32 * width
+    n_threads = threads_for(n * row_cost, n_jobs)
+    size = min(max(STRETCH // row_cost, loops.Panel.FEWEST_ROWS), -(-n // (2 * n_threads)) if n_threads > 1 else n)
+    size = in_groups(max(1, min(size, CONVERTED // 8 // (width + len(bias) + len(scaling.centred if scaling else ())))))
+    out = np.empty((n, len(bias)))
+
+    def fill(start: int) -> None:
+        part = out[start : start + size]
+        some, numbers = (row_range(X, start, start + size), None) if rows is None else (X, rows[start : start + size])
+        if scaling:
+            some, numbers = scaled(some, numbers, scaling), None
+        panel, sums = loops.Panel(some, numbers, basis, False, 0), zero_scores(len(bias), len(part))
+        for stretch in term_stretches(terms, in_groups(len(part)) * cost // 2):
+            panel.add(stretch, sums)
+        add_bias(sums, bias, part)
+
+    if 0 < n <= size:
+        fill(0)
+    else:
+        for_each(fill, range(0, n, size), n_threads)
+    return out
+
+
+@np.errstate(all="ignore")
+def add_bias(sums: Floats, bias: Floats, out: Floats) -> Floats:
+    if not np.isfinite(np.add(sums[:, : len(out)].T, bias, out=out)).all():
+        raise FloatingPointError
+    return out
+
+
+def winners(scores: Floats) -> Array:
+    """Each row's class number. A score of zero, or equal scores, give the first."""
+    return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
