@@ -48,9 +48,12 @@ class KernelPerceptron(Classifier):
     margin : float
         Update also on a row that is right by no more than this, in units of `eta0` times (1 for the intercept plus
         the mean kernel of a row with itself), and times the mean sample weight.
+    tol : float or None
+        An epoch is progress if it cuts the fewest mistakes so far by this share. It is larger than `Perceptron`'s,
+        since a kernel goes on cutting mistakes slowly by learning noise by heart. None never stops for lack of it.
     cache_size : float
         The megabytes that training may spend on saving work. It never changes a result.
-    keep, multiclass, eta0, max_iter, tol, n_iter_no_change, shuffle, random_state, fit_intercept
+    keep, multiclass, eta0, max_iter, n_iter_no_change, shuffle, random_state, fit_intercept
         As in `Perceptron`.
     class_weight, early_stopping, validation_fraction, n_jobs, verbose, backend
         As in `Perceptron`.
@@ -72,12 +75,12 @@ class KernelPerceptron(Classifier):
         degree: int = 3,
         coef0: float = 1.0,
         scale: bool = True,
-        margin: float = 1.0,
+        margin: float = 0.5,
         keep: str = "average",
         multiclass: str = "joint",
         eta0: float = 1.0,
         max_iter: int = 1000,
-        tol: float | None = DEFAULTS.tol,
+        tol: float | None = 0.25,
         n_iter_no_change: int | None = None,
         shuffle: bool = True,
         random_state: Any = 0,

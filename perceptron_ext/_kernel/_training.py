@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .._core.interface import Loops
 
 #: `gamma="scale"` is this, over the mean squared length of a scaled row.
-SHARPNESS = {"rbf": 2.0, "poly": 1.0}
+SHARPNESS = {"rbf": 1.5, "poly": 1.0}
 _LARGEST = float(np.finfo(np.float64).max)
 
 
