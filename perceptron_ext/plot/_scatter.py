@@ -106,7 +106,7 @@ def plot_decision_regions(
         for k, heart in (_regions.hearts(grid, plane.points[:0]) | _regions.hearts(grid, plane.points)).items():
             scene.tag(heart, classes.names[numbers[k]], ha="center", va="center", clip_on=True)
     if not len(wrong):
-        return scene.finish([], words)
+        return scene.finish([], words, [words.no_rings.format(table.n_columns)])
     many, (across, up) = len(wrong) > MANY_RINGS, plane.points[wrong].T
     size, line = (2 * scene.size + 4, 0.5) if many else (max(3.4 * scene.size, 24), 1.1 if len(wrong) < 60 else 0.7)
     rings = scene.ax.scatter(across, up, s=size, lw=line, facecolors="none", edgecolors=_style.ink(), label=caption)

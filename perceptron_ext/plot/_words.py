@@ -18,6 +18,7 @@ class Words(NamedTuple):
     held: str = "The other columns ({:,}) are held at their medians"
     held_categories: str = "Categories are held at their commonest value"
     rings: str = "Rings mark the mistakes made with all {:,} columns"
+    no_rings: str = "With all {:,} columns, no row is misclassified"
     true: str = "True class"
     predicted: str = "Predicted class"
     accuracy: str = "Accuracy {share} ({right:,} of {rows:,})"
@@ -47,6 +48,7 @@ LANGUAGES = {
         held="其余 {:,} 列固定在各自的中位数",
         held_categories="类别列固定在最常见的取值",
         rings="圆圈表示按全部 {:,} 列预测时的误分类",
+        no_rings="按全部 {:,} 列预测时没有误分类",
         true="真实类别",
         predicted="预测类别",
         accuracy="准确率 {share}（{right:,} / {rows:,}）",

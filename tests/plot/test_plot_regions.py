@@ -116,6 +116,13 @@ def test_other_columns_are_held_at_their_medians_and_the_plot_says_so():
     assert classes_shaded_at(ax, [(1, 1), (1, 4), (1, 6)], SPECIES) == SPECIES
 
 
+def test_a_slice_without_rings_says_that_the_whole_rows_are_right():
+    ax = plot.plot_decision_regions(
+        X[:100], Y[:100], Rule(lambda rows: by_length(rows[:, 2:].clip(0, 4))), features=(0, 1)
+    )
+    assert ax.texts[0].get_text().endswith("With all 4 columns, no row is misclassified")
+
+
 def test_the_default_columns_separate_the_classes_best_whatever_their_units():
     ax = plot.plot_data(np.column_stack([np.ones(150), X * (1e200, 1, 1e-200, 1) + (0, 0, 0, 1e9)]), Y)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("X[:, 3]", "X[:, 4]")
