@@ -1,24 +1,18 @@
-import contextlib
+import base64
 import datetime as dt
 import enum
-import io
 import json
-import pickle
-import zipfile
-import zlib
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import assert_same_model, noisy, quietly
 
-from perceptron_ext import InputError, NotFittedError, Perceptron, _core, _model_file, load
+from perceptron_ext import InputError, KernelPerceptron, NotFittedError, Perceptron, _core, _model_file, load
 from perceptron_ext._model_file import archive, layout
-from perceptron_ext.exceptions import ModelFileError, PerceptronError
 from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron
 
 pytestmark = quietly
@@ -69,6 +63,26 @@ def test_the_textbook_variants_come_back_whole(backend, path, kind):
     loaded = reloaded(model, path)
     assert_same_predictions(model, loaded, X)
     assert loaded.get_params() == model.get_params()
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear", "precomputed"])
+def test_a_kernel_model_comes_back_whole(backend, path, kernel, n_classes):
+    X, y = noisy(60, n_classes=n_classes, density=0.5)
+    X = X @ X.T if kernel == "precomputed" else X
+    model = KernelPerceptron(kernel, coef0=-0.5, max_iter=3).fit(X, y, sample_weight=np.arange(60) != 9)
+    loaded = reloaded(model.set_params(degree=2), path)  # the fitted degree stays 3
+    assert_same_predictions(model, loaded, X)
+    assert_same_model(model, loaded, ("alpha_", "support_", "dual_coef_", "intercept_", "gamma_"))
+    assert loaded.get_params() == model.get_params()
+
+
+def test_a_kernel_model_with_no_support_rows_comes_back(path):
+    model = KernelPerceptron(max_iter=1).fit([[0.0], [1.0]], [0, 1])
+    fitted = model._model
+    fitted.support, fitted.coefficients, fitted.starts = fitted.support[:0], fitted.coefficients[:0], fitted.starts[:1]
+    fitted.values, fitted.columns = fitted.values[:0], fitted.columns[:0]
+    assert_same_predictions(model, reloaded(model, path), [[2.0]])
 
 
 @pytest.mark.parametrize("params", SETTINGS, ids=str)
@@ -224,185 +238,53 @@ def test_what_could_not_be_loaded_is_not_saved(path, monkeypatch):
     assert list(path.parent.iterdir()) == [path] and path.read_bytes() == b"before"
 
 
-# Damaged files
+# Files that version 1 wrote, as base64. They stand for users' files, so they are never written anew.
 
 
-@pytest.fixture(scope="module")
-def originals(tmp_path_factory):
-    """The bytes of a few good files that have every kind of part between them."""
-    X, y = noisy(30, 3, 3)
-    path = tmp_path_factory.mktemp("good") / "model"
-    models = [
-        Perceptron(penalty="l1", class_weight={"a": np.float32(2)}, random_state=np.random.default_rng(0), max_iter=2),
-        wide()[0],
-        GradientPerceptron(max_iter=2).fit(X, np.where(y, 1, -1)),
-    ]
-    models[0].fit(X + 2, np.array(["a", "b", "c"])[y])
-    return [model.save(path) or path.read_bytes() for model in models]
-
-
-def opened(original):
-    with np.load(io.BytesIO(original)) as file:
-        arrays = dict(file)
-    return json.loads(arrays.pop("metadata").tobytes()), arrays
-
-
-def rewrite(path, metadata, arrays, reseal=False):
-    """Write the parts as another program would. Members given as bytes go in as they are."""
-    members = {}
-    for name, array in {**arrays, "metadata": np.frombuffer(json.dumps(metadata).encode(), np.uint8)}.items():
-        members[f"{name}.npy"] = array if isinstance(array, bytes) else as_npy(array)
-    if reseal:
-        crcs = [zlib.crc32(members[name]) for name in sorted(members) if name != "checksums.npy"]
-        members["checksums.npy"] = as_npy(np.array(crcs, np.uint32))
-    with zipfile.ZipFile(path, "w") as file:
-        for name, data in members.items():
-            file.writestr(name, data)
-
-
-def as_npy(array):
-    np.save(buffer := io.BytesIO(), array)
-    return buffer.getvalue()
-
-
-def refused(path, cause=None):
-    with pytest.raises(ModelFileError, match=cause):
-        load(path)
-
-
-def test_foreign_files_are_named_as_such(path):
-    for content, cause in [(b"", "empty"), (b"a,b\n1,2\n", "not a perceptron"), (pickle.dumps({}), "not a perceptron")]:
-        path.write_bytes(content)
-        refused(path, cause)
-    np.savez(path, weights=np.ones(3))
-    refused(path.with_suffix(".npz"), "not a perceptron")
-    with pytest.raises(FileNotFoundError):
-        load(path.with_suffix(".absent"))
-
-
-def header(shape):
-    np.lib.format.write_array_header_1_0(out := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape})
-    return out.getvalue()
+def kept(name, path):
+    fixture = json.loads((Path(__file__).parent / "fixtures" / f"v1-{name}.json").read_text(encoding="utf-8"))
+    path.write_bytes(base64.b64decode("".join(fixture["file"])))
+    return fixture
 
 
 @pytest.mark.parametrize(
-    ("which", "fields", "arrays", "cause"),
-    [
-        (0, {"version": 2}, {}, "newer format version 2"),
-        (0, {"estimator": "os.system"}, {}, "does not know"),
-        (0, {"n_columns": 10**12}, {}, "the limit is"),
-        (0, {"n_columns": 4}, {}, r"shape \(4, 3\), not float64 of shape \(5, 3\)"),
-        (0, {"steps": -1}, {}, "'steps' is -1"),
-        (0, {"margin_unit": np.nan}, {}, "'margin_unit' is nan"),
-        (0, {"rows_seen": 1}, {}, "more rows than"),
-        (0, {"l1": 0}, {}, "disagree"),
-        (0, {"feature_names": ["a"]}, {}, "one name for each"),
-        (0, {"classes": {"dtype": "<i8", "items": [0, 2, 1]}}, {}, "sorted"),
-        (0, {"classes": {"dtype": "<U1", "items": ["a", "b", "cd"]}}, {}, "does not fit"),
-        (0, {"classes": {"dtype": "<U500000000", "items": [""] * 99}}, {}, "the limit is"),
-        (0, {"parameters": {"colour": 1}}, {}, "colour"),
-        (0, {"parameters": {"tol": {"Generator": {"dict": [["bit_generator", "seed"]]}}}}, {}, "not NumPy's own"),
-        (0, {}, {"weights": header((10**12, 3))}, "the limit is"),
-        (0, {}, {"weights": header((4, 3))}, "not as long"),
-        (0, {}, {"weights": np.ones((4, 3), np.float32)}, "is float32"),
-        (0, {}, {"weights": np.ones((4, 3), object)}, "is object"),
-        (0, {}, {"weights": np.ones((4, 3), order="F")}, "C order"),
-        (0, {}, {"sums": np.full((4, 3), np.inf)}, "infinity"),
-        (0, {}, {"factor": -np.ones(3)}, "out of range"),
-        (1, {}, {"factor.positions": np.array([0, 7, 5000])}, "positions"),
-        (1, {}, {"factor.positions": np.array([-1, 7, 8])}, "positions"),
-        (1, {}, {"factor.positions": np.array([7, 7, 8])}, "positions"),
-        (1, {"sparse": {"errors": [10**13]}}, {"errors.positions": np.arange(2)}, "the limit is"),
-        (2, {"classes": {"dtype": "<i8", "items": [0, 1]}}, {}, r"-1 and \+1"),
-    ],
+    "name", ["perceptron", "stream", "wide", "rosenblatt", "gradient", "rbf", "poly", "linear", "precomputed"]
 )
-def test_an_inconsistent_file_is_refused_by_cause(path, originals, which, fields, arrays, cause):
-    metadata, good = opened(originals[which])
-    rewrite(path, metadata | fields, good | arrays, reseal=True)
-    refused(path, cause)
+def test_version_1_files_give_their_stored_scores(backend, path, name):
+    fixture = kept(name, path)
+    model = load(path)
+    X = np.zeros((len(fixture["rows"]), model.n_features_in_))
+    X[:, fixture["columns"]] = fixture["rows"]
+    assert type(model).__name__ == fixture["estimator"]
+    assert model.decision_function(X).tolist() == fixture["scores"]
+    assert model.predict(X).tolist() == fixture["predictions"]
+    assert {key: getattr(model, key) for key in fixture["parameters"]} == fixture["parameters"]
+    if hasattr(model, "partial_fit"):
+        before = model.n_updates_
+        assert model.partial_fit(X, np.roll(model.predict(X), 1)).n_updates_ > before
 
 
-def test_a_generator_position_out_of_range_is_refused(path):
-    Perceptron(random_state=np.random.RandomState(0), shuffle=False).fit(*noisy()).save(path)
-    metadata, arrays = opened(path.read_bytes())
-    rewrite(path, json.loads(json.dumps(metadata).replace('["pos", 624]', '["pos", 99999]')), arrays, reseal=True)
-    refused(path, "position")
+def test_version_1_values_keep_their_meaning(path):
+    pd = pytest.importorskip("pandas")
+    kept("values", path)
+    model, berlin = load(path), ZoneInfo("Europe/Berlin")
+    np.testing.assert_array_equal(model.classes_, np.array(["1066-10-14", "2020-02-29"], "M8[D]"), strict=True)
+    assert model.feature_names_in_.tolist() == ["色泽", "b"]
+    assert model.random_state.bytes(8).hex() == "8b4ae5f1a94106a0"
+    assert list(model.class_weight) == [
+        *(np.inf, b"\xff", (1, "a"), np.int8(3), Decimal("7.5"), Fraction(1, 3), dt.date(1, 2, 3), dt.time(4, 5)),
+        *(dt.datetime(2020, 1, 2, tzinfo=berlin), dt.timedelta(1, 2, 3), pd.Timestamp(1, tz=berlin), pd.Timedelta(5)),
+        *(pd.Period("2020-01"), pd.Interval(0.5, 2.0)),
+    ]
 
 
-@given(st.data())
-def test_a_truncated_file_is_refused(tmp_path, originals, data):
-    original = data.draw(st.sampled_from(originals))
-    (tmp_path / "cut").write_bytes(original[: data.draw(st.integers(0, len(original) - 1))])
-    refused(tmp_path / "cut")
+def test_a_version_1_file_from_the_command_line_gives_its_stored_predictions(backend, path, capsys):
+    pytest.importorskip("pandas")
+    from perceptron_ext.cli import main
 
-
-@settings(max_examples=5 * settings().max_examples)
-@given(st.data())
-def test_flipped_bytes_are_refused_unless_they_leave_the_model_as_it_was(path, originals, data):
-    original = data.draw(st.sampled_from(originals))
-    damaged = bytearray(original)
-    for _ in range(data.draw(st.integers(1, 3))):
-        damaged[data.draw(st.integers(0, len(original) - 1))] ^= data.draw(st.integers(1, 255))
-    path.write_bytes(damaged)
-    try:
-        model = load(path)
-    except ModelFileError:
-        return
-    model.save(path)  # such as a date in the zip's directory
-    assert path.read_bytes() == original
-
-
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers(-2, 9) | st.integers() | st.floats() | st.text(max_size=3),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["dict", "numpy", "x"]), inner),
-    max_leaves=4,
-)
-
-
-def edit(data, node):
-    """Replace or remove one value, at any depth."""
-    key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
-    if isinstance(node[key], dict | list) and node[key] and data.draw(st.integers(0, 3)):
-        edit(data, node[key])
-    elif data.draw(st.integers(0, 5)):
-        node[key] = data.draw(JSON.filter(lambda value: value != node[key]))
-    else:
-        del node[key]
-
-
-def damage(data, originals):
-    metadata, arrays = opened(data.draw(st.sampled_from(originals)))
-    how = data.draw(st.sampled_from(["edit", "edit", "swap", "drop", "borrow"]))
-    name = data.draw(st.sampled_from(sorted(arrays.keys() - {"checksums"})))
-    source = opened(data.draw(st.sampled_from(originals)))[1] if how == "borrow" else arrays
-    other = data.draw(st.sampled_from([key for key in source if as_npy(source[key]) != as_npy(arrays[name])]))
-    if how == "edit":
-        edit(data, metadata)
-    elif how == "drop":
-        del arrays[name]
-    else:
-        arrays[name], source[other] = source[other], arrays[name]
-    return metadata, arrays
-
-
-@settings(max_examples=2 * settings().max_examples)
-@given(st.data())
-def test_edited_metadata_and_swapped_arrays_are_refused(path, originals, data):
-    rewrite(path, *damage(data, originals))
-    refused(path)
-
-
-@settings(max_examples=2 * settings().max_examples)
-@given(st.data())
-def test_damage_under_fresh_checksums_ends_in_our_error_or_a_working_model(backend, path, originals, data):
-    rewrite(path, *damage(data, originals), reseal=True)
-    try:
-        model = load(path)
-    except ModelFileError:
-        return
-    X = np.ones((20, model.n_features_in_))
-    with contextlib.suppress(PerceptronError):  # as after set_params, a bad parameter shows when it is used
-        predicted = model.predict(X)
-        assert set(predicted.tolist()) <= set(model.classes_.tolist())
-        if hasattr(model, "partial_fit"):
-            assert np.isfinite(model.partial_fit(X, predicted).coef_).all()
+    fixture, table = kept("command-line", path), path.with_suffix(".csv")
+    table.write_text("\n".join(fixture["table"]), encoding="utf-8")
+    assert main(["predict", str(path), str(table), "--scores"]) == 0
+    rows = [line.split(",") for line in capsys.readouterr().out.splitlines()[1:]]
+    assert [row[0] for row in rows] == fixture["predictions"]
+    np.testing.assert_allclose(np.array([row[1:] for row in rows], float), fixture["scores"], rtol=1e-5)

@@ -35,8 +35,7 @@ def write(path: str | os.PathLike[str], metadata: dict[str, Any], arrays: dict[s
     members, shapes = {}, {}
     for name, array in arrays.items():
         flat = array.ravel()
-        used = flat != 0
-        if array.size > 4096 and np.count_nonzero(used) <= array.size // 4:
+        if array.dtype == np.float64 and array.size > 4096 and np.count_nonzero(used := flat != 0) <= array.size // 4:
             positions = np.flatnonzero(used)
             shapes[name], members[name] = array.shape, flat[positions]
             members[f"{name}.positions"] = positions.astype(np.int64, copy=False)
@@ -117,17 +116,18 @@ class _Archived(Contents):
         declared = self.field("sparse", dict).get(name)
         if declared is None:
             return in_range(name, self._member(name, dtype, shape), least)
-        expect(all(type(n) is int and n >= 0 for n in declared), f"the array {name!r} has an impossible shape")
+        known = [n for n in shape if n is not None]
+        expect(dtype is np.float64 and len(known) == len(shape), f"the array {name!r} may not be stored as sparse")
         values = in_range(name, self._member(name, dtype, (None,)), least)
         expect_form(name, values.dtype, tuple(declared), dtype, shape)
-        positions, size = self._member(f"{name}.positions", np.int64, values.shape), math.prod(declared)
+        positions, size = self._member(f"{name}.positions", np.int64, values.shape), math.prod(known)
         self.n_bytes += size * values.itemsize - values.nbytes - positions.nbytes
         expect_within(self.n_bytes, MAX_BYTES, "its arrays")
         bounded = np.concatenate([[-1], positions, [size]])
         expect((bounded[1:] > bounded[:-1]).all(), f"the positions in {name!r} are out of order or out of range")
         array: Array = np.zeros(size, dtype)
         array[positions] = values
-        return array.reshape(declared)
+        return array.reshape(known)
 
     def _member(self, name: str, dtype: type, shape: Shape) -> Array:
         expect(name in self.arrays, f"the array {name!r} is missing")

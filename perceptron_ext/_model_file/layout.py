@@ -7,6 +7,7 @@ import numpy as np
 
 from .._core import compiled
 from .._core.seam import Array, Scaling, Tables
+from .._kernel import KernelModel, KernelPerceptron
 from .._limits import check_model_size
 from .._model import LinearModel
 from .._perceptron import Perceptron
@@ -152,9 +153,56 @@ def _restore_textbook(contents: Contents, record: Record) -> LinearModel:
     return _restore_linear(contents, record)
 
 
+def _describe_kernel(model: KernelModel) -> Parts:
+    metadata = {
+        "n_rows": int(model.n_rows),
+        "kernel": str(model.kernel),
+        "gamma": float(model.gamma),
+        "degree": int(model.degree),
+        "coef0": float(model.coef0),
+    }
+    return metadata, {
+        "support": model.support,
+        "dual_coefficients": model.coefficients,
+        "intercept": model.intercept,
+        "centre": model.centre,
+        "factor": model.factor,
+        "support_values": model.values,
+        "support_columns": model.columns,
+        "support_starts": model.starts,
+    }
+
+
+def _restore_kernel(contents: Contents, record: Record) -> KernelModel:
+    support, columns = contents.array("support", np.int32, None), contents.array("support_columns", np.int32, None)
+    d, k, n = record.n_columns, record.n_classifiers, len(support)
+    model = KernelModel(
+        **record._asdict(),
+        n_rows=contents.count("n_rows"),
+        kernel=contents.field("kernel", str),
+        gamma=contents.number("gamma"),
+        degree=contents.count("degree"),
+        coef0=contents.number("coef0", least=-np.inf),
+        centre=contents.array("centre", np.float64, d),
+        factor=contents.array("factor", np.float64, d, least=0),
+        support=support,
+        coefficients=contents.array("dual_coefficients", np.float64, n, k),
+        intercept=contents.array("intercept", np.float64, k),
+        values=contents.array("support_values", np.float64, len(columns)),
+        columns=columns,
+        starts=contents.array("support_starts", np.int32, n + 1),
+    )
+    try:
+        model.check()
+    except ValueError as error:
+        raise Fault(str(error).lower().rstrip(".")) from None
+    return model
+
+
 #: For each name in a file: the estimator, and how its model is taken apart and put together.
 _KINDS: dict[str, tuple[Any, Any, Any]] = {
     "Perceptron": (Perceptron, _describe_linear, _restore_linear),
+    "KernelPerceptron": (KernelPerceptron, _describe_kernel, _restore_kernel),
     "RosenblattPerceptron": (RosenblattPerceptron, _describe_linear, _restore_textbook),
     "GradientPerceptron": (GradientPerceptron, _describe_linear, _restore_textbook),
 }

@@ -14,7 +14,7 @@ import numpy as np
 
 from .._core.seam import Array
 from ..exceptions import require
-from .contents import MAX_BYTES, Fault, expect, expect_within
+from .contents import MAX_METADATA_BYTES, Fault, expect, expect_within
 
 _DTYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|[SU]\d{1,10}|O|[Mm]8(\[\d{0,9}[A-Za-z]{1,2}\])?)|longdouble|string")
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
@@ -37,7 +37,7 @@ def unpack_array(data: dict[str, Any]) -> Array:
     name, items = data["dtype"], unpack(data["items"])
     expect(_DTYPE.fullmatch(name) and type(items) is list, f"{reprlib.repr(data)} is no array of a known type")
     dtype = np.dtype(getattr(np.dtypes, "StringDType", lambda: object)() if name == "string" else name)
-    expect_within(len(items) * dtype.itemsize, MAX_BYTES, "its labels")
+    expect_within(len(items) * dtype.itemsize, MAX_METADATA_BYTES, "its labels")
     if dtype.kind == "O":
         return np.fromiter(items, object, len(items))
     with np.errstate(all="ignore"):
