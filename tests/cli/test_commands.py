@@ -51,6 +51,7 @@ def test_the_course_exercise_is_one_line(run, backend, index, columns):
             "--no-scale --keep best --tol none --max-iter 9",
             lambda: Perceptron(scale=False, keep="best", tol=None, max_iter=9),
         ),
+        ("--kernel poly --degree 2", lambda: perceptron_ext.KernelPerceptron(kernel="poly", degree=2)),
     ],
 )
 @pytest.mark.filterwarnings("ignore::perceptron_ext.exceptions.ConvergenceWarning")
