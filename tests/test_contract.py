@@ -16,7 +16,7 @@ except ImportError:
 
 pytestmark = quietly
 seeds = st.integers(0, 2**32)
-class_counts = st.sampled_from([2, 2, 3, 4, 9, 17, 35])
+class_counts = st.sampled_from([2, 2, 3, 4, 9, 17, 32, 35])
 any_settings = st.fixed_dictionaries(
     {
         "scale": st.booleans(),
@@ -95,6 +95,13 @@ def test_every_width(d):
 def test_integer_ties(seed, d, n_classes, params):
     X, y = noisy(40, d, n_classes, seed=seed, density=0.5)
     assert_follows_the_reference(np.sign(X), y, **params)
+
+
+@pytest.mark.parametrize("multiclass", ["joint", "ovr"])
+@pytest.mark.parametrize("d", [3, 45])
+def test_more_classes_than_a_word_has_bits(multiclass, d):
+    X, y = noisy(150, d, 131)
+    assert_follows_the_reference(np.round(X), y, **CLASSIC | {"multiclass": multiclass, "max_iter": 2})
 
 
 @given(seeds, st.sampled_from([3, 8, 21, 40, 67]), st.sampled_from([2, 3, 9]), plain_rules)

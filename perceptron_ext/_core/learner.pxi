@@ -4,31 +4,34 @@
 # Dense rows want each class's weights contiguous, aligned and padded, and train on such a copy. Making it costs about
 # as much as one row.
 
+cdef enum:
+    NARROW = 40  # up to this many columns, FEW is quicker than BY_CLASS
+
+
 cdef void measure_envelope(const Training* t) noexcept nogil:
     cdef Py_ssize_t k, v
+    cdef vec w
     memset(t.envelope, 0, (t.class_step + 1) * sizeof(double))
     for k in range(t.K):
         for v in range(t.class_step // LANES):
-            vstore(
-                t.envelope + v * LANES,
-                vmax(vload(t.envelope + v * LANES), vabs(vload(t.weights + k * t.class_step + v * LANES))),
-            )
+            w = vload(t.weights + k * t.class_step + v * LANES)
+            vstore(t.envelope + v * LANES, vgrow(vload(t.envelope + v * LANES), w))
         t.envelope[t.class_step] = max(t.envelope[t.class_step], fabs(t.bias[k]))
 
 
-cdef void exchange(const Training* t, double* table, double* by_class, bint inward) noexcept nogil:
+cdef void exchange(const Training* t, double* table, double* copy, bint inward) noexcept nogil:
     """Copy a table's weights to the layout of dense training, or back."""
     cdef Py_ssize_t eighth, j, k, K = t.K, d = t.X.d
     if K == 1:
-        memcpy(by_class if inward else table, table if inward else by_class, d * sizeof(double))
+        memcpy(copy if inward else table, table if inward else copy, d * sizeof(double))
         return
     for eighth in range(padded(d) // 8):
         for k in range(K):
             for j in range(8 * eighth, min(8 * eighth + 8, d)):
                 if inward:
-                    by_class[k * t.class_step + j] = table[j * K + k]
+                    copy[k * t.class_step + j * t.column_step] = table[j * K + k]
                 else:
-                    table[j * K + k] = by_class[k * t.class_step + j]
+                    table[j * K + k] = copy[k * t.class_step + j * t.column_step]
 
 
 cdef inline double* carve(double** room, Py_ssize_t n) noexcept nogil:
@@ -116,13 +119,17 @@ cdef class Learner:
         t.row_weights = <const double*>held.items(row_weights, t.X.n_rows, 8)
         t.step = step
         if t.X.index_size:
-            t.class_step, t.column_step = 1, K
+            t.layout, t.class_step, t.column_step, t.size = ONE if K == 1 else BY_COLUMN, 1, K, d * K
             direction = padded(2 * (min(d, t.X.n_values) + t.n_centred + 1)) if t.factor else 0
+        elif 1 < K <= MOST_FEW and d <= NARROW:
+            t.layout, t.class_step, t.column_step, t.size = FEW, 1, padded(K), d * padded(K)
         else:
-            t.class_step, t.column_step, direction = padded(d), 1, padded(d) + 8
-            table = t.class_step * (1 if K == 1 else padded(K) if d < WIDE else K + K % 2)
+            t.layout, t.class_step, t.column_step = ONE if K == 1 else BY_CLASS, padded(d), 1
+            t.size = padded(d) * (1 if K == 1 else K + K % 2)
+        if not t.X.index_size:
+            table, direction = t.size + padded(K), padded(d) + 8
         cdef Py_ssize_t copies = table * (1 + (t.sums != NULL) + (t.absorbed != NULL))
-        cdef double* room = held.allocate(copies + 4 * direction + (BLOCK + 5) * padded(K) + 8 + extra)
+        cdef double* room = held.allocate(copies + (4 + BLOCK) * direction + (BLOCK + 5) * padded(K) + 8 + extra)
         t.bias, t.scores, t.marks = carve(&room, K), carve(&room, BLOCK * padded(K)), carve(&room, 2 * padded(K) + 1)
         for k in range(padded(K)):
             t.bias[k] = t.weights[d * K + k] if k < K else -INFINITY
@@ -134,14 +141,18 @@ cdef class Learner:
         t.direction, t.envelope = carve(&room, direction), carve(&room, direction)
         t.direction_columns = <int32_t*>t.envelope
         if table:
-            memset(room, 0, (copies + 2 * direction) * sizeof(double))
+            memset(room, 0, (copies + (2 + BLOCK * (K > 1)) * direction) * sizeof(double))
             t.weights = self.lay_out(t, t.weights, &room, table)
             t.sums = self.lay_out(t, t.sums, &room, table)
             t.absorbed = self.lay_out(t, t.absorbed, &room, table)
+            t.bias = <double*>memcpy(t.weights + t.size, t.bias, padded(K) * sizeof(double))
+            if t.sums:
+                t.bias_sums = <double*>memcpy(t.sums + t.size, t.bias_sums, K * sizeof(double))
             if t.factor:
                 t.centre = <double*>memcpy(carve(&room, d), t.centre, d * sizeof(double))
                 t.factor = <double*>memcpy(carve(&room, d), t.factor, d * sizeof(double))
-            if K > 1:
+            if t.layout == BY_CLASS:
+                t.staged = carve(&room, BLOCK * t.class_step)
                 measure_envelope(t)
         t.moved = <int32_t*>room
         return held
@@ -158,5 +169,6 @@ cdef class Learner:
             exchange(t, self.start.weights, t.weights, False)
             if t.sums:
                 exchange(t, self.start.sums, t.sums, False)
+                memcpy(self.start.sums + t.X.d * t.K, t.bias_sums, t.K * sizeof(double))
             if t.absorbed:
                 exchange(t, self.start.absorbed, t.absorbed, False)

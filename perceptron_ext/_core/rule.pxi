@@ -8,6 +8,14 @@ cdef enum:
     NO_UPDATE = 0
     TOO_CLOSE = 1  # right, but by no more than the margin
     MISTAKE = 2
+    MOST_FEW = 32  # the most classes of the FEW layout
+
+
+cdef enum Layout:
+    ONE  # a single classifier
+    BY_COLUMN  # the classes of each column side by side
+    FEW  # BY_COLUMN and padded, for dense rows and so few classes that their scores fit in registers
+    BY_CLASS  # the columns of each class side by side
 
 
 cdef struct Training:
@@ -20,7 +28,8 @@ cdef struct Training:
     Py_ssize_t period
     const double* rest_factors
     # The weight of class k for column j is at k * class_step + j * column_step; the biases stand apart.
-    Py_ssize_t K, class_step, column_step
+    Layout layout
+    Py_ssize_t K, class_step, column_step, size
     double* weights
     double* sums
     double* absorbed
@@ -34,11 +43,13 @@ cdef struct Training:
     # Scratch.
     double* scores  # padded with -inf
     double* marks  # see `judge_classes`
-    double* envelope  # dense and many classes: for each column, and the bias, no less than any |weight|
+    double* envelope  # BY_CLASS: for each column, and the bias, no less than any |weight|
+    double* staged  # BY_CLASS: a few rows as aligned, padded doubles
     double* direction
     int32_t* direction_columns
     int32_t* moved  # the classes that the last row moves
     Py_ssize_t n_moved
+    uint64_t moved_bits  # the same for FEW classes, which need no list
     # Progress.
     int64_t step, mistakes, updates
 
@@ -55,63 +66,82 @@ cdef inline int judge_binary(const Training* t, double score, int label) noexcep
     """Judge a defined score."""
     if t.zero_is_positive and score == 0 and label == 1:
         return NO_UPDATE
-    return judge_lead(t, (2 * label - 1) * score, 0)
+    return judge_lead(t, SIGNS[label] * score, 0)
 
 
-cdef inline int judge_each(Training* t, const double* scores, int label, double slack) noexcept nogil:
+cdef inline int judge_each(
+    Training* t, const double* scores, Py_ssize_t n_scores, int label, double slack, bint few
+) noexcept nogil:
     """One against the rest: each class is a binary problem of its own."""
     cdef const double* signs = t.marks + t.K - label
-    cdef Py_ssize_t v, k
-    cdef unsigned close
-    cdef int verdict, worst = NO_UPDATE
+    cdef Py_ssize_t word, v, k
+    cdef vec lead, gap, leeway = vfill(slack)
+    cdef uint64_t close = 0, wrong = 0, unsure = 0
     t.n_moved = 0
-    for v in range((t.K + LANES - 1) // LANES):
-        close = vat_most(
-            vsub(vmul(vload(signs + v * LANES), vload(scores + v * LANES)), vfill(t.margin)), vfill(slack)
-        )
-        while close:
-            k = v * LANES + lowest_bit(close)
-            close &= close - 1
-            verdict = judge_lead(t, signs[k] * scores[k], slack)
-            if verdict == DOUBT:
-                return DOUBT
-            worst = max(worst, verdict)
-            t.moved[t.n_moved] = k
+    for word in range((n_scores + 63) // 64):
+        for v in range(min(n_scores - 64 * word, 64) // LANES):
+            k = 64 * word + v * LANES
+            lead = vmul(vload(signs + k), vload(scores + k))
+            gap = vsub(lead, vfill(t.margin))
+            close |= <uint64_t>vat_most(gap, leeway) << v * LANES
+            wrong |= vat_most(lead, vfill(0))
+            unsure |= vat_most(vabs(lead), leeway) | vat_most(vabs(gap), leeway)
+        if few:
+            t.moved_bits, t.n_moved = close, count_bits(close)
+        while close and not few:
+            t.moved[t.n_moved] = 64 * word + lowest_bit(close)
             t.n_moved += 1
-    return worst
+            close &= close - 1
+    if slack != 0 and unsure:
+        return DOUBT
+    return TOO_CLOSE + (wrong != 0) if t.n_moved else NO_UPDATE
 
 
-cdef inline int judge_jointly(Training* t, const double* scores, int label, double slack) noexcept nogil:
+cdef inline int judge_jointly(
+    Training* t, const double* scores, Py_ssize_t n_scores, int label, double slack, bint few
+) noexcept nogil:
     """The true class against its strongest rival, the first of equals."""
     cdef const double* hidden = t.marks + t.K - label
-    cdef Py_ssize_t v, n_vectors = (t.K + LANES - 1) // LANES, n_near = 0, rival = 0
-    cdef vec peak = vfill(-INFINITY), behind
-    cdef unsigned near
-    for v in range(n_vectors):
+    cdef Py_ssize_t word, v, k, n_near = 0, rival = 0
+    cdef vec peak = vfill(-INFINITY)
+    cdef uint64_t near
+    for v in range(n_scores // LANES):
         peak = vmax(peak, vadd(vload(hidden + v * LANES), vload(scores + v * LANES)))
     cdef double strongest = vpeak(peak)
     cdef int verdict = judge_lead(t, scores[label] - strongest, slack)
     if verdict <= NO_UPDATE:
         return verdict
-    for v in range(n_vectors - 1, -1, -1):
-        behind = vsub(vfill(strongest), vadd(vload(hidden + v * LANES), vload(scores + v * LANES)))
-        near = vat_most(behind, vfill(slack))
-        n_near += (near != 0) + (near & (near - 1) != 0)
-        rival += (v * LANES + lowest_bit(near | 1 << LANES) - rival) * (near != 0)
-    t.moved[0], t.moved[1], t.n_moved = label, rival, 2
+    for word in range((n_scores + 63) // 64):
+        near = 0
+        for v in range(min(n_scores - 64 * word, 64) // LANES):
+            k = 64 * word + v * LANES
+            near |= <uint64_t>vat_most(
+                vsub(vfill(strongest), vadd(vload(hidden + k), vload(scores + k))), vfill(slack)
+            ) << v * LANES
+        if near and not n_near:
+            rival = 64 * word + lowest_bit(near)
+        n_near += count_bits(near)
+    if few:
+        t.moved_bits = 1ULL << label | 1ULL << rival
+    else:
+        t.moved[0], t.moved[1], t.n_moved = label, rival, 2
     return DOUBT if n_near != 1 and slack != 0 else verdict
 
 
-cdef inline int judge_classes(Training* t, const double* scores, int label, double slack) noexcept nogil:
-    """Judge a row of a multiclass problem, and list in `t.moved` the classes that it moves.
+cdef inline int judge_classes(
+    Training* t, const double* scores, int label, double slack, Py_ssize_t n_few=0
+) noexcept nogil:
+    """Judge a row of a multiclass problem, and note the classes that it moves. `n_few` is a FEW layout's width.
 
     Read from `K - label` on, `t.marks` singles out the true class with no store: its sign is +1 among -1s,
     or for the joint rule it is hidden by -inf among zeros.
     """
-    return judge_jointly(t, scores, label, slack) if t.joint else judge_each(t, scores, label, slack)
+    if t.joint:
+        return judge_jointly(t, scores, n_few or padded(t.K), label, slack, n_few != 0)
+    return judge_each(t, scores, n_few or padded(t.K), label, slack, n_few != 0)
 
 
-cdef inline double dense_direction(const Training* t, const value_t* x) noexcept nogil:
+cdef inline double dense_direction(const Training* t, const value_t* x, Py_ssize_t n_vectors) noexcept nogil:
     """Write a scaled row's direction in raw units, (x - centre) * factor * factor, and return Σ centre * direction.
 
     The sum's order: column j goes to running sum j % 8, and the upper half of those is added to the lower, thrice.
@@ -122,11 +152,11 @@ cdef inline double dense_direction(const Training* t, const value_t* x) noexcept
     cdef int part, n_parts = 8 // LANES
     for part in range(n_parts):
         offsets[part] = vfill(0)
-    for eighth in range(padded(t.X.d) // 8):
+    for eighth in range((n_vectors + n_parts - 1) // n_parts):
         for part in range(n_parts):
             j = 8 * eighth + part * LANES
             centre, factor = vload(t.centre + j), vload(t.factor + j)
-            direction = vload(x + j) if j + LANES <= t.X.d else vfirst(x + j, t.X.d - j)
+            direction = vload(x + j) if j + LANES < n_vectors * LANES else vfirst(x + j, t.X.d - j)
             direction = vmul(vmul(vsub(direction, centre), factor), factor)
             vstore(t.direction + j, direction)
             offsets[part] = vadd(offsets[part], vmul(centre, direction))
@@ -169,65 +199,99 @@ cdef inline double sparse_direction(
     return (offsets[0] + offsets[2]) + (offsets[1] + offsets[3])
 
 
-cdef inline void add_lanes(
-    const Training* t, Py_ssize_t at, Py_ssize_t j, vec x, double rate, bint many
-) noexcept nogil:
-    cdef vec w = vadd(vload(t.weights + at + j), vmul(vfill(rate), x))
-    vstore(t.weights + at + j, w)
-    if many:
-        vstore(t.envelope + j, vmax(vload(t.envelope + j), vabs(w)))
+cdef inline vec add_lanes(const Training* t, Py_ssize_t at, vec x, vec rate, vec dated_rate) noexcept nogil:
+    cdef vec w = vadd(vload(t.weights + at), vmul(rate, x))
+    vstore(t.weights + at, w)
     if t.sums:
-        vstore(t.sums + at + j, vadd(vload(t.sums + at + j), vmul(vfill(rate * t.step), x)))
+        vstore(t.sums + at, vadd(vload(t.sums + at), vmul(dated_rate, x)))
+    return w
 
 
 cdef inline void add_direction(
-    const Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, double bias_direction, int label,
-    double rate, bint many
+    const Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, double bias_direction, Py_ssize_t k,
+    double rate, Layout layout, Py_ssize_t n_vectors
 ) noexcept nogil:
-    """Move the true class's classifier along a direction, and the others in `t.moved` against it."""
-    cdef Py_ssize_t m, k, p, at
-    cdef double signed_rate
-    cdef double[2] rates = [-rate * t.rest_factors[label] if many and t.rest_factors else -rate, rate]
-    for m in range(t.n_moved if many else 1):
-        k = t.moved[m] if many else 0
-        signed_rate = rates[k == label] if many else rate * (2 * label - 1)
-        if index_t is Dense:
-            for p in range(n // LANES):
-                add_lanes(t, k * t.class_step, p * LANES, vload(x + p * LANES), signed_rate, many)
-            if n % LANES:
-                p = n - n % LANES
-                add_lanes(t, k * t.class_step, p, vfirst(x + p, n - p), signed_rate, many)
-        else:
-            for p in range(n):
-                at = columns[p] * t.K + k if many else columns[p]
-                t.weights[at] += signed_rate * x[p]
-                if t.sums:
-                    t.sums[at] += (signed_rate * t.step) * x[p]
-        if t.fit_intercept:
-            t.bias[k] += signed_rate * bias_direction
+    """Move classifier k along a direction."""
+    cdef Py_ssize_t p, j, at
+    cdef double dated_rate = rate * t.step
+    cdef vec lanes, w
+    if index_t is not Dense:
+        for p in range(n):
+            at = columns[p] if layout == ONE else columns[p] * t.K + k
+            t.weights[at] += rate * x[p]
             if t.sums:
-                t.bias_sums[k] += (signed_rate * t.step) * bias_direction
-            if many and index_t is Dense:
-                t.envelope[t.class_step] = max(t.envelope[t.class_step], fabs(t.bias[k]))
+                t.sums[at] += dated_rate * x[p]
+    else:
+        at = 0 if layout == ONE else k * t.class_step
+        for p in range(n_vectors):
+            j = p * LANES
+            lanes = vload(x + j) if p + 1 < n_vectors else vfirst(x + j, n - j)
+            w = add_lanes(t, at + j, lanes, vfill(rate), vfill(dated_rate))
+            if layout == BY_CLASS:
+                vstore(t.envelope + j, vgrow(vload(t.envelope + j), w))
+    if not t.fit_intercept:
+        return
+    t.bias[k] += rate * bias_direction
+    if t.sums:
+        t.bias_sums[k] += dated_rate * bias_direction
+    if layout == BY_CLASS:
+        t.envelope[t.class_step] = max(t.envelope[t.class_step], fabs(t.bias[k]))
+
+
+cdef inline void add_to_few(
+    const Training* t, const value_t* x, double bias_direction, int label, const double* rates, Py_ssize_t n_few
+) noexcept nogil:
+    """`add_direction` for all classes at once, with no branch to guess: those that stay get the rate zero."""
+    cdef vec[MOST_FEW] lanes, dated
+    cdef Py_ssize_t j, v
+    for v in range(n_few // LANES):
+        lanes[v] = vif_bit(1U << label >> v * LANES, vfill(rates[1]), vfill(rates[0]))
+        lanes[v] = vif_bit(t.moved_bits >> v * LANES, lanes[v], vfill(0))
+        dated[v] = vmul(lanes[v], vfill(t.step))
+    for j in range(t.X.d):
+        for v in range(n_few // LANES):
+            add_lanes(t, j * n_few + v * LANES, vfill(x[j]), lanes[v], dated[v])
+    for v in range(n_few // LANES if t.fit_intercept else 0):
+        add_lanes(t, t.X.d * n_few + v * LANES, vfill(bias_direction), lanes[v], dated[v])
+
+
+cdef inline void move_classes(
+    const Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, double bias_direction, Py_ssize_t i,
+    Layout layout, Py_ssize_t n_vectors
+) noexcept nogil:
+    """Move the true class's classifier along row i's direction, and the others in `t.moved` against it."""
+    cdef int label = t.labels[i]
+    cdef double rate = t.eta0 * t.row_weights[i] if t.row_weights else t.eta0
+    cdef double[2] rates
+    cdef Py_ssize_t m
+    if layout == ONE:
+        add_direction(t, x, columns, n, bias_direction, 0, rate * SIGNS[label], layout, n_vectors)
+        return
+    rates[0], rates[1] = -rate * t.rest_factors[label] if t.rest_factors else -rate, rate
+    if layout == FEW:
+        add_to_few(t, x, bias_direction, label, rates, t.column_step)
+        return
+    for m in range(t.n_moved):
+        add_direction(t, x, columns, n, bias_direction, t.moved[m], rates[t.moved[m] == label], layout, n_vectors)
 
 
 cdef inline void update(
-    Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, Py_ssize_t i, int verdict, bint many
+    Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, Py_ssize_t i, int verdict, Layout layout,
+    Py_ssize_t n_vectors
 ) noexcept nogil:
     """w += (eta0 * y) * x and b += eta0 * y for row i, as if x were scaled."""
-    cdef double rate = t.eta0 * t.row_weights[i] if t.row_weights else t.eta0, offset
+    cdef const double* direction = t.direction
+    cdef double offset
     if not t.factor:
-        add_direction(t, x, columns, n, 1, t.labels[i], rate, many)
+        move_classes(t, x, columns, n, 1, i, layout, n_vectors)
     elif index_t is Dense:
-        offset = dense_direction(t, x)
-        add_direction(t, <const double*>t.direction, columns, t.class_step, 1 - offset, t.labels[i], rate, many)
+        offset = dense_direction(t, x, n_vectors)
+        move_classes(t, direction, columns, n_vectors * LANES, 1 - offset, i, layout, n_vectors)
     else:
         offset = sparse_direction(t, x, columns, &n)
-        add_direction(
-            t, <const double*>t.direction, <const int32_t*>t.direction_columns, n, 1 - offset, t.labels[i], rate, many
-        )
+        move_classes(t, direction, <const int32_t*>t.direction_columns, n, 1 - offset, i, layout, 0)
     t.mistakes += verdict == MISTAKE
-    t.updates += t.n_moved if many and not t.joint else 1
+    t.updates += 1 if layout == ONE or t.joint else t.n_moved
 
 
 cdef inline void move_to(double* weight, double* total, double target, double step) noexcept nogil:
@@ -237,7 +301,7 @@ cdef inline void move_to(double* weight, double* total, double target, double st
     weight[0] = target
 
 
-cdef void penalise(const Training* t, bint dense) noexcept nogil:
+cdef void penalise(const Training* t) noexcept nogil:
     """Apply one period's l2 penalty, then the l1 penalty of all steps so far: see numpy_rule.penalise."""
     cdef double step = t.step, level = t.l1 * step, decay = t.decay, free, kept
     cdef double* weights = t.weights
@@ -245,7 +309,7 @@ cdef void penalise(const Training* t, bint dense) noexcept nogil:
     cdef double* shifts = t.scores
     cdef Py_ssize_t j, k, at
     if decay != 1:
-        for at in range(t.K * (t.class_step if dense else t.X.d)):
+        for at in range(t.size):
             move_to(weights + at, sums + at if sums else NULL, weights[at] * decay, step)
         for k in range(t.K):
             move_to(t.bias + k, t.bias_sums + k if sums else NULL, t.bias[k] * decay, step)
@@ -263,5 +327,5 @@ cdef void penalise(const Training* t, bint dense) noexcept nogil:
             move_to(weights + at, sums + at if sums else NULL, kept, step)
     for k in range(t.K):
         move_to(t.bias + k, t.bias_sums + k if sums else NULL, t.bias[k] + shifts[k], step)
-    if dense and t.K > 1:
+    if t.layout == BY_CLASS:
         measure_envelope(t)

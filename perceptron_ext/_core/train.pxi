@@ -9,69 +9,69 @@
 # No comparison with either succeeds, and the defined score then shows the trouble.
 
 cdef enum:
-    BLOCK = 4  # wide rows that are scored together, so that each class's weights are fetched once for all
-    WIDE = 64
+    BLOCK = 4  # dense rows that are scored together, so that each class's weights are fetched once for all
 
 
 cdef inline double slack_for(double magnitude, Py_ssize_t d) noexcept nogil:
     return (5 * magnitude) * ((d + 2) * (DBL_EPSILON / 2)) + 9.4e-302
 
 
-cdef inline double quick_dot(
-    const value_t* x, const double* w, Py_ssize_t d, const value_t* later, double* magnitude
+cdef struct Dot:
+    # Added up, the lanes give x · w and Σ |x[j] w[j]|.
+    vec total, size
+
+
+cdef inline Dot with_product(Dot dot, vec x, const double* w) noexcept nogil:
+    cdef vec product = vmul(x, vload(w))
+    return Dot(vadd(dot.total, product), vadd(dot.size, vabs(product)))
+
+
+cdef inline Dot quick_dot(
+    const value_t* x, const double* w, Py_ssize_t d, Py_ssize_t n_vectors, const value_t* later
 ) noexcept nogil:
-    """x · w in any order, and Σ |x[j] w[j]|. Prefetches the row `later` along the way."""
-    cdef vec even = vfill(0), odd = even, even_size = even, odd_size = even, product
-    cdef Py_ssize_t j = 0
-    while j + 2 * LANES <= d:
+    """x · w in any order, over the vectors that hold d columns. Prefetches the row `later` along the way."""
+    cdef Py_ssize_t v, j, tail = (n_vectors - 1) * LANES
+    cdef vec product = vmul(vfirst(x + tail, d - tail), vload(w + tail))
+    cdef Dot even = Dot(product, vabs(product)), odd = Dot(vfill(0), vfill(0))
+    for v in range((n_vectors - 1) >> 1):
+        j = 2 * v * LANES
         prefetch(later + j)
         if LANES * sizeof(value_t) >= 64:
             prefetch(later + j + LANES)
-        product = vmul(vload(x + j), vload(w + j))
-        even, even_size = vadd(even, product), vadd(even_size, vabs(product))
-        product = vmul(vload(x + j + LANES), vload(w + j + LANES))
-        odd, odd_size = vadd(odd, product), vadd(odd_size, vabs(product))
-        j += 2 * LANES
-    prefetch(later + j)
+        even = with_product(even, vload(x + j), w + j)
+        if n_vectors > 4:
+            odd = with_product(odd, vload(x + j + LANES), w + j + LANES)
+        else:
+            even = with_product(even, vload(x + j + LANES), w + j + LANES)
+    if not n_vectors & 1:
+        prefetch(later + tail - LANES)
+        even = with_product(even, vload(x + tail - LANES), w + tail - LANES)
+    prefetch(later + tail)
     prefetch(later + d - 1)
-    if j + LANES <= d:
-        product = vmul(vload(x + j), vload(w + j))
-        even, even_size = vadd(even, product), vadd(even_size, vabs(product))
-        j += LANES
-    if j < d:
-        product = vmul(vfirst(x + j, d - j), vload(w + j))
-        odd, odd_size = vadd(odd, product), vadd(odd_size, vabs(product))
-    magnitude[0] = vsum(vadd(even_size, odd_size))
-    return vsum(vadd(even, odd))
+    if n_vectors > 4:
+        return Dot(vadd(even.total, odd.total), vadd(even.size, odd.size))
+    return even
 
 
 cdef inline void quick_dots(
-    const Training* t, const value_t** rows, int n_rows, Py_ssize_t k, double* out
+    const double* x, const double* w, Py_ssize_t stride, double* out, const char* later, Py_ssize_t pace
 ) noexcept nogil:
-    """Eight dot products in any order: of `n_rows` rows with 8 / n_rows classes from k on, row by row."""
+    """The products of BLOCK staged rows with two classifiers, in any order. Prefetches `pace` bytes a column."""
     cdef vec[8] totals
-    cdef vec x
-    cdef const double* w = t.weights + k * t.class_step
-    cdef Py_ssize_t j = 0, d = t.X.d
-    cdef int r, c, n_classes = 8 // n_rows
-    for c in range(8):
-        totals[c] = vfill(0)
-    while j + LANES <= d:
-        for r in range(n_rows):
-            x = vload(rows[r] + j)
-            for c in range(n_classes):
-                totals[r * n_classes + c] = vfma(x, vload(w + c * t.class_step + j), totals[r * n_classes + c])
+    cdef Py_ssize_t j = 0
+    cdef int m
+    for m in range(8):
+        totals[m] = vfill(0)
+    while j < stride:
+        prefetch(later + j * pace)
+        for m in range(8):
+            totals[m] = vfma(vload(x + m // 2 * stride + j), vload(w + m % 2 * stride + j), totals[m])
         j += LANES
-    if j < d:
-        for r in range(n_rows):
-            x = vfirst(rows[r] + j, d - j)
-            for c in range(n_classes):
-                totals[r * n_classes + c] = vfma(x, vload(w + c * t.class_step + j), totals[r * n_classes + c])
-    for c in range(8 // LANES):
-        vstore(out + c * LANES, vsums(totals + c * LANES))
+    for m in range(8 // LANES):
+        vstore(out + m * LANES, vsums(totals + m * LANES))
 
 
-cdef inline bint defined_scores(const Training* t, const value_t* x, double* scores) noexcept nogil:
+cdef bint defined_scores(const Training* t, const value_t* x, double* scores) noexcept nogil:
     """A dense row's scores in the defined order. False if one is not finite."""
     cdef Py_ssize_t k, j
     cdef double total
@@ -85,130 +85,233 @@ cdef inline bint defined_scores(const Training* t, const value_t* x, double* sco
 
 cdef inline Py_ssize_t rows_ahead(const Training* t, Py_ssize_t value_size) noexcept nogil:
     """How far ahead to prefetch: about what one core can have on its way from memory."""
-    return min(32, BLOCK + 4096 // (t.X.d * value_size))
+    return min(32, max(1, 12288 // (t.X.d * value_size)))
 
 
-cdef Status train_binary(Training* shared, const value_t* values, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    cdef Training t = shared[0]  # a local copy can stay in registers
+cdef inline Status report(Training* shared, const Training* t) noexcept nogil:
+    """The loops work on a local copy of the job, which can stay in registers. This hands back their progress."""
+    shared.step, shared.mistakes, shared.updates = t.step, t.mistakes, t.updates
+    return DONE
+
+
+cdef inline Status train_binary(
+    Training* shared, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t n_vectors
+) noexcept nogil:
+    cdef Training t = shared[0]
     cdef Py_ssize_t position, i, later, d = t.X.d, ahead = rows_ahead(&t, sizeof(value_t))
     cdef const value_t* x
-    cdef double score, magnitude
+    cdef double sign, surely, bias = t.bias[0]
+    cdef double per_size = slack_for(1.0 / 32, d), bar = t.margin + slack_for(t.margin + fabs(bias), d)
+    cdef Dot dot
     cdef int verdict
     for position in range(first, last):
         i, later = visited(&t.X, position), upcoming(&t.X, position + ahead)
-        x = values + i * t.X.row_step
+        x, sign = values + i * t.X.row_step, SIGNS[t.labels[i]]
         prefetch(t.labels + later)
-        score = quick_dot(x, t.weights, d, values + later * t.X.row_step, &magnitude) + t.bias[0]
-        verdict = judge_lead(&t, (2 * t.labels[i] - 1) * score, slack_for(magnitude + fabs(t.bias[0]), d))
-        if verdict == DOUBT:
-            if not defined_scores(&t, x, t.scores):
-                return NOT_FINITE
-            verdict = judge_binary(&t, t.scores[0], t.labels[i])
-        if verdict != NO_UPDATE:
-            update(&t, x, <const Dense*>NULL, d, i, verdict, False)
-        t.step += 1
-    shared[0] = t
-    return DONE
+        dot = quick_dot(x, t.weights, d, n_vectors, values + later * t.X.row_step)
+        # Most rows are clearly right. One sum of lanes shows that, if each lane has its share of the slack taken off.
+        # The factor 32 makes a lane overflow wherever the whole score could.
+        surely = vsum(vfma(vmul(dot.size, vfill(32)), vfill(-per_size), vmul(dot.total, vfill(sign))))
+        if not surely > bar - sign * bias:
+            verdict = judge_lead(&t, sign * (vsum(dot.total) + bias), slack_for(vsum(dot.size) + fabs(bias), d))
+            if verdict == DOUBT:
+                if not defined_scores(shared, x, t.scores):
+                    return NOT_FINITE
+                verdict = judge_binary(&t, t.scores[0], t.labels[i])
+            if verdict != NO_UPDATE:
+                t.step = shared.step + position - first
+                update(&t, x, <const Dense*>NULL, d, i, verdict, ONE, n_vectors)
+                bias = t.bias[0]
+                bar = t.margin + slack_for(t.margin + fabs(bias), d)
+    t.step = shared.step + last - first
+    return report(shared, &t)
 
 
-cdef inline Status train_classes(
-    Training* shared, const value_t* values, Py_ssize_t first, Py_ssize_t last, int block
-) noexcept nogil:
-    cdef Training t = shared[0]
-    cdef Py_ssize_t i, k, m, d = t.X.d, stride = padded(t.K), ahead = rows_ahead(&t, sizeof(value_t))
+cdef double stage(const Training* t, const value_t* values, Py_ssize_t position) noexcept nogil:
+    """Copy BLOCK rows to `t.staged`, and return a bound on Σ |x[j] w[j]| for them and all classes."""
     cdef const value_t* rows[BLOCK]
+    cdef double* staged = t.staged
+    cdef const double* envelope = t.envelope
+    cdef vec x, largest, size = vfill(0)
+    cdef Py_ssize_t j = 0, d = t.X.d, stride = t.class_step
+    cdef int r
+    for r in range(BLOCK):
+        rows[r] = values + upcoming(&t.X, position + r) * t.X.row_step
+    while j < d:
+        largest = vfill(0)
+        for r in range(BLOCK):
+            x = vload(rows[r] + j) if j + LANES <= d else vfirst(rows[r] + j, d - j)
+            vstore(staged + r * stride + j, x)
+            largest = vadd(largest, vabs(x))  # a sum, unlike a maximum, keeps a NaN
+        size = vfma(largest, vload(envelope + j), size)
+        j += LANES
+    return vsum(size)
+
+
+cdef Status train_in_blocks(Training* shared, const value_t* values, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    """Wide dense rows and many classes: score BLOCK rows at once, and redo the scores that an update makes stale."""
+    cdef Training t = shared[0]
+    cdef Py_ssize_t i, k, m, d = t.X.d, stride = t.class_step, n_scores = padded(t.K)
+    cdef Py_ssize_t ahead = max(<Py_ssize_t>BLOCK, rows_ahead(&t, sizeof(value_t)))
+    cdef const char* later[BLOCK]
     cdef double[8] dots
+    cdef const double* x
     cdef double* scores
     cdef double magnitude, slack
-    cdef int verdict, r, later, n_classes = 8 // block
+    cdef Dot dot
+    cdef int verdict, r, other
     while first < last:
-        for r in range(block):
-            rows[r] = values + upcoming(&t.X, first + r) * t.X.row_step
-        for k in range((t.K + n_classes - 1) // n_classes):
-            quick_dots(&t, rows, block, k * n_classes, dots)
-            for r in range(block):
-                for m in range(n_classes):
-                    t.scores[r * stride + k * n_classes + m] = dots[r * n_classes + m] + t.bias[k * n_classes + m]
-        for r in range(min(block, last - first)):
-            i, scores = upcoming(&t.X, first + r + ahead), t.scores + r * stride
+        magnitude = stage(shared, values, first)
+        for r in range(BLOCK):
+            i = upcoming(&t.X, first + r + ahead)
+            later[r] = <const char*>(values + i * t.X.row_step)
             prefetch(t.labels + i)
-            quick_dot(rows[r], t.envelope, d, values + i * t.X.row_step, &magnitude)
-            i, slack = visited(&t.X, first + r), slack_for(magnitude + t.envelope[t.class_step], d)
+            if 2 * r >= t.K:
+                prefetch_bytes(later[r], d * sizeof(value_t))
+        for k in range((t.K + 1) // 2):
+            quick_dots(t.staged, t.weights + 2 * k * stride, stride, dots, later[k % BLOCK], sizeof(value_t))
+            for m in range(8):
+                t.scores[m // 2 * n_scores + 2 * k + m % 2] = dots[m] + t.bias[2 * k + m % 2]
+        for r in range(min(<Py_ssize_t>BLOCK, last - first)):
+            i, x, scores = visited(&t.X, first + r), t.staged + r * stride, t.scores + r * n_scores
+            slack = slack_for(magnitude + t.envelope[stride], d)
             verdict = judge_classes(&t, scores, t.labels[i], slack) if slack <= DBL_MAX else DOUBT
             if verdict == DOUBT:
-                if not defined_scores(&t, rows[r], scores):
+                if not defined_scores(shared, x, scores):
                     return NOT_FINITE
                 verdict = judge_classes(&t, scores, t.labels[i], 0)
             if verdict != NO_UPDATE:
-                update(&t, rows[r], <const Dense*>NULL, d, i, verdict, True)
-                for later in range(r + 1, block):  # the update has made these scores stale
-                    for m in range(t.n_moved):
-                        k = t.moved[m]
-                        t.scores[later * stride + k] = t.bias[k] + quick_dot(
-                            rows[later], t.weights + k * t.class_step, d, rows[later], &magnitude
-                        )
+                update(&t, x, <const Dense*>NULL, d, i, verdict, BY_CLASS, (d + LANES - 1) // LANES)
+                for m in range(t.n_moved):
+                    k = t.moved[m]
+                    for other in range(r + 1, BLOCK):
+                        x = t.staged + other * stride
+                        dot = quick_dot(x, t.weights + k * stride, stride, stride // LANES, x)
+                        t.scores[other * n_scores + k] = vsum(dot.total) + t.bias[k]
+                        magnitude += vsum(dot.size)
             t.step += 1
-        first += block
-    shared[0] = t
-    return DONE
+        first += BLOCK
+    return report(shared, &t)
+
+
+cdef inline void prefetch_rows(
+    const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position
+) noexcept nogil:
+    cdef Py_ssize_t i = upcoming(&t.X, position + 16), start, n
+    prefetch(t.labels + i)
+    if index_t is not Dense:
+        prefetch(<const index_t*>t.X.starts + i)
+        i = upcoming(&t.X, position + 8)
+    start = row_start(&t.X, columns, i)
+    n = min(row_stop(&t.X, columns, i) - start, 256)
+    prefetch_bytes(values + start, n * sizeof(value_t))
+    if index_t is not Dense:
+        prefetch_bytes(columns + start, n * sizeof(index_t))
+
+
+cdef inline Status train_few(
+    Training* shared, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t n_few
+) noexcept nogil:
+    """Narrow dense rows and a few classes: with a class in each lane, the defined order is the quickest."""
+    cdef Training t = shared[0]
+    cdef vec[MOST_FEW] totals
+    cdef double[MOST_FEW] scores
+    cdef const value_t* x
+    cdef Py_ssize_t position, i, j, v, d = t.X.d
+    cdef vec poison = vfill(0)
+    cdef int verdict
+    t.column_step = n_few
+    for position in range(first, last):
+        if t.X.order:
+            prefetch_rows(&t, values, <const Dense*>NULL, position)
+        i = visited(&t.X, position)
+        x = values + i * t.X.row_step
+        for v in range(n_few // LANES):
+            totals[v] = vmul(vfill(x[0]), vload(t.weights + v * LANES))
+        for j in range(1, d):
+            for v in range(n_few // LANES):
+                totals[v] = vadd(totals[v], vmul(vfill(x[j]), vload(t.weights + j * n_few + v * LANES)))
+        for v in range(n_few // LANES):
+            totals[v] = vadd(totals[v], vload(t.bias + v * LANES))
+            vstore(scores + v * LANES, totals[v])
+            poison = vfma(vif_bit(((1ULL << t.K) - 1) >> v * LANES, totals[v], poison), vfill(0), poison)
+        verdict = judge_classes(&t, scores, t.labels[i], 0, n_few)
+        if verdict != NO_UPDATE:
+            update(&t, x, <const Dense*>NULL, d, i, verdict, FEW, (d + LANES - 1) // LANES)
+        t.step += 1
+    return report(shared, &t) if vsum(poison) == 0 else NOT_FINITE
 
 
 cdef inline Status train_sparse(
-    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last, bint many
+    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last, Layout layout
 ) noexcept nogil:
     """Sparse rows are scored in the defined order from the start."""
     cdef Training t = shared[0]
-    cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K if many else 1)
+    cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K)
     cdef Py_ssize_t position, i, start, stop, k
     cdef double score
     cdef int verdict
     for position in range(first, last):
         if t.X.order:
-            i = upcoming(&t.X, position + 12)
-            prefetch(<const index_t*>t.X.starts + i)
-            prefetch(t.labels + i)
-            i = upcoming(&t.X, position + 6)
-            start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
-            prefetch_bytes(values + start, min(stop - start, 256) * sizeof(value_t))
-            prefetch_bytes(columns + start, min(stop - start, 256) * sizeof(index_t))
+            prefetch_rows(&t, values, columns, position)
         i = visited(&t.X, position)
         start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
-        if many:
-            row_dots(&table, values, columns, start, stop, t.scores)
-            for k in range((t.K + LANES - 1) // LANES):
-                vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
-            if not all_finite(t.scores, t.K):
-                return NOT_FINITE
-            verdict = judge_classes(&t, t.scores, t.labels[i], 0)
-        else:
+        if layout == ONE:
             score = row_dot(&table, values, columns, start, stop) + t.bias[0]
             if not fabs(score) <= DBL_MAX:
                 return NOT_FINITE
             verdict = judge_binary(&t, score, t.labels[i])
+        else:
+            row_dots(&table, values, columns, start, stop, t.scores)
+            for k in range(padded(t.K) // LANES):
+                vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
+            if not all_finite(t.scores, t.K):
+                return NOT_FINITE
+            verdict = judge_classes(&t, t.scores, t.labels[i], 0)
         if verdict != NO_UPDATE:
-            update(&t, values + start, columns + start, stop - start, i, verdict, many)
+            update(&t, values + start, columns + start, stop - start, i, verdict, layout, 0)
         t.step += 1
-    shared[0] = t
-    return DONE
+    return report(shared, &t)
+
+
+cdef inline Status train_dense(Training* t, const value_t* values, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    """A narrow row takes only a few cycles, so it pays to compile its loop for each width."""
+    cdef Py_ssize_t n_vectors = (t.X.d + LANES - 1) // LANES
+    if t.layout == BY_CLASS:
+        return train_in_blocks(t, values, first, last)
+    if t.layout == FEW:
+        if t.K <= 8:
+            return train_few(t, values, first, last, 8)
+        if t.K <= 16:
+            return train_few(t, values, first, last, 16)
+        if t.K <= 24:
+            return train_few(t, values, first, last, 24)
+        return train_few(t, values, first, last, 32)
+    if n_vectors == 1:
+        return train_binary(t, values, first, last, 1)
+    if n_vectors == 2:
+        return train_binary(t, values, first, last, 2)
+    if n_vectors == 3:
+        return train_binary(t, values, first, last, 3)
+    if n_vectors == 4:
+        return train_binary(t, values, first, last, 4)
+    return train_binary(t, values, first, last, n_vectors)
 
 
 cdef Status train_rows(Training* t, const value_t* values, const index_t* columns) noexcept nogil:
     cdef Py_ssize_t first = 0, last
-    cdef Status status = DONE
-    while first < t.X.n_visits and status == DONE:
+    cdef Status status
+    while first < t.X.n_visits:
         last = min(t.X.n_visits, first + t.period - t.step % t.period) if t.period else t.X.n_visits
-        if index_t is not Dense:
-            if t.K == 1:
-                status = train_sparse(t, values, columns, first, last, False)
-            else:
-                status = train_sparse(t, values, columns, first, last, True)
-        elif t.K == 1:
-            status = train_binary(t, values, first, last)
-        elif t.X.d < WIDE:
-            status = train_classes(t, values, first, last, 1)
+        if index_t is Dense:
+            status = train_dense(t, values, first, last)
+        elif t.layout == ONE:
+            status = train_sparse(t, values, columns, first, last, ONE)
         else:
-            status = train_classes(t, values, first, last, BLOCK)
+            status = train_sparse(t, values, columns, first, last, BY_COLUMN)
+        if status != DONE:
+            return status
         if t.period and t.step % t.period == 0:
-            penalise(t, index_t is Dense)
+            penalise(t)
         first = last
-    return status
+    return DONE

@@ -29,11 +29,15 @@
 #else
 #define prefetch(p) __prefetch(p)
 #endif
-PX int lowest_bit(unsigned bits) { unsigned long at; _BitScanForward(&at, bits); return (int)at; }
+PX int lowest_bit(uint64_t bits) { unsigned long at; _BitScanForward64(&at, bits); return (int)at; }
+PX int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
 #else
 #define prefetch __builtin_prefetch
-#define lowest_bit __builtin_ctz
+#define lowest_bit __builtin_ctzll
+#define count_bits __builtin_popcountll
 #endif
+
+static const double SIGNS[2] = {-1, 1};
 
 /* 2 if the CPU and the operating system run the AVX-512 module, 1 for AVX2, else 0. */
 static inline int cpu_level(void) {
@@ -66,6 +70,7 @@ typedef __m512d vec;
 #define vfma _mm512_fmadd_pd
 #define vabs _mm512_abs_pd
 #define vmax _mm512_max_pd
+#define vgrow(size, x) _mm512_range_pd(size, x, 11)
 PX __mmask8 first(ptrdiff_t n) { return (__mmask8)((1u << (n < 0 ? 0 : n > 8 ? 8 : n)) - 1); }
 PX vec widen_bytes(__m128i bytes) { return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(bytes)); }
 PX vec vload_f32(const float *p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
@@ -75,6 +80,7 @@ PX vec vfirst_f32(const float *p, ptrdiff_t n) { return _mm512_cvtps_pd(_mm256_m
 PX vec vfirst_u8(const uint8_t *p, ptrdiff_t n) { return widen_bytes(_mm_maskz_loadu_epi8(first(n), p)); }
 PX unsigned vat_most(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 PX vec vif_less(vec a, vec b, vec x, vec y) { return _mm512_mask_blend_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), y, x); }
+PX vec vif_bit(unsigned bits, vec x, vec y) { return _mm512_mask_blend_pd((__mmask8)bits, y, x); }
 PX vec vevens(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b); }
 PX vec vodds(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b); }
 #define HALVES(op, v) _mm256_##op##_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1))
@@ -103,6 +109,10 @@ PX vec vfirst_u8(const uint8_t *p, ptrdiff_t n) {
 }
 PX unsigned vat_most(vec a, vec b) { return (unsigned)_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
 PX vec vif_less(vec a, vec b, vec x, vec y) { return _mm256_blendv_pd(y, x, _mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
+PX vec vif_bit(unsigned bits, vec x, vec y) {
+    __m256i signs = _mm256_sllv_epi64(_mm256_set1_epi64x(bits), _mm256_setr_epi64x(63, 62, 61, 60));
+    return _mm256_blendv_pd(y, x, _mm256_castsi256_pd(signs));
+}
 PX vec vevens(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpacklo_pd(a, b), 0xD8); }
 PX vec vodds(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpackhi_pd(a, b), 0xD8); }
 #define HALVES(op, v) (v)
@@ -132,6 +142,9 @@ PX unsigned vat_most(vec a, vec b) {
     uint64x2_t holds = vcleq_f64(a, b);
     return (unsigned)((vgetq_lane_u64(holds, 0) & 1) | (vgetq_lane_u64(holds, 1) & 2));
 }
+PX vec vif_bit(unsigned bits, vec x, vec y) {
+    return vbslq_f64(vtstq_u64(vdupq_n_u64(bits), vcombine_u64(vcreate_u64(1), vcreate_u64(2))), x, y);
+}
 PX vec vif_less(vec a, vec b, vec x, vec y) { return vbslq_f64(vcltq_f64(a, b), x, y); }
 
 #else
@@ -151,12 +164,17 @@ typedef double vec;
 #define vabs fabs
 #define vat_most(a, b) ((unsigned)((a) <= (b)))
 #define vif_less(a, b, x, y) ((a) < (b) ? (x) : (y))
+#define vif_bit(bits, x, y) ((bits) & 1 ? (x) : (y))
 #define vevens(a, b) (a)
 #define vodds(a, b) (b)
 #define vsum(v) (v)
 #define vpeak(v) (v)
 PX vec vmax(vec a, vec b) { return a > b ? a : b; }
 
+#endif
+
+#ifndef vgrow
+#define vgrow(size, x) vmax(size, vabs(x))
 #endif
 
 #ifdef HALVES

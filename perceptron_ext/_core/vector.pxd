@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 
 cdef extern from "vector.h" nogil:
@@ -6,9 +6,12 @@ cdef extern from "vector.h" nogil:
     ctypedef struct vec:
         pass
 
+    const double* SIGNS
+
     int cpu_level()
     void prefetch(const void* address)
-    int lowest_bit(unsigned bits)
+    int count_bits(uint64_t bits)
+    int lowest_bit(uint64_t bits)
 
     vec vfill(double x)
     vec vload_f64(const double* p)
@@ -26,8 +29,10 @@ cdef extern from "vector.h" nogil:
     vec vfma(vec a, vec b, vec c)  # a * b + c, fused or not: never for a number that reaches the model
     vec vabs(vec a)
     vec vmax(vec a, vec b)
+    vec vgrow(vec size, vec x)  # the larger of size and |x|
     unsigned vat_most(vec a, vec b)  # one bit for each lane where a <= b
     vec vif_less(vec a, vec b, vec x, vec y)  # x where a < b, else y
+    vec vif_bit(unsigned bits, vec x, vec y)  # x where the lane's bit is set, else y
     vec vevens(vec a, vec b)  # the even lanes of a, then those of b
     vec vodds(vec a, vec b)
     double vsum(vec v)  # adds the upper half to the lower, again and again
