@@ -245,7 +245,7 @@ cdef class Panel:
                 return NOT_FINITE
             verdict = judge_classes(t, t.scores, label, 0) if many else judge_binary(t, t.scores[0], label)
             if verdict != NO_UPDATE:
-                update(t, <const double*>&one, <const int32_t*>&column, 1, i, verdict, many)
+                update(t, <const double*>&one, <const int32_t*>&column, 1, i, verdict, BY_COLUMN if many else ONE, 0)
                 rate = t.eta0 * t.row_weights[i] if t.row_weights else t.eta0
                 n_moved = t.n_moved if many else 1
                 for m in range(n_moved):
