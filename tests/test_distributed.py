@@ -205,7 +205,9 @@ def test_bad_input_is_named_and_leaves_the_model_as_it_was(backend):
 @pytest.fixture(scope="module")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(**options) as cluster, Client(cluster, set_as_default=False) as client:
+    # Dask keeps calling a stopped worker until this runs out, which is 30 s by default.
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
+    with impatient, LocalCluster(**options) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -253,3 +255,4 @@ def test_losing_a_worker_midway_gives_the_same_model(client, monkeypatch):
     with dask.config.set(scheduler=client):
         assert_same_model(mixed(X, y, max_iter=4), expected)
     assert stopped[0] not in client.nthreads()
+    client.wait_for_workers(2, timeout=60)  # Dask can hang if it is closed while it restarts a worker
