@@ -226,7 +226,7 @@ def test_a_cluster_gives_the_same_model_and_sends_no_rows_back(client, storage, 
         return result
 
     monkeypatch.setattr(client, "gather", measured)
-    with dask.config.set(scheduler=client):
+    with dask.config.set(scheduler="distributed"):
         model = mixed(X.map_blocks(storage), y)
     assert_same_model(model, expected)
     assert 0 < sum(sizes) < 4000 * 4  # less than the labels of one block
@@ -235,7 +235,7 @@ def test_a_cluster_gives_the_same_model_and_sends_no_rows_back(client, storage, 
 
 def test_an_error_on_a_worker_reaches_the_caller(client):
     X, y = made_on_the_workers()
-    with dask.config.set(scheduler=client), pytest.raises(InputError, match="NaN at row"):
+    with dask.config.set(scheduler="distributed"), pytest.raises(InputError, match="NaN at row"):
         mixed(da.where(X > 4, np.nan, X), y)
 
 
@@ -252,7 +252,7 @@ def test_losing_a_worker_midway_gives_the_same_model(client, monkeypatch):
         return train(self, epoch, most)
 
     monkeypatch.setattr(_mixing._Mixer, "train", train_after_a_loss)
-    with dask.config.set(scheduler=client):
+    with dask.config.set(scheduler="distributed"):
         assert_same_model(mixed(X, y, max_iter=4), expected)
     assert stopped[0] not in client.nthreads()
-    client.wait_for_workers(2, timeout=60)  # Dask can hang if it is closed while it restarts a worker
+    client.wait_for_workers(2, timeout=30)  # its replacement must not be starting when the cluster closes

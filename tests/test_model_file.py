@@ -2,6 +2,7 @@ import base64
 import datetime as dt
 import enum
 import json
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +14,7 @@ from support import assert_same_model, noisy, quietly
 
 from perceptron_ext import InputError, KernelPerceptron, NotFittedError, Perceptron, _core, _model_file, load
 from perceptron_ext._model_file import archive, layout
+from perceptron_ext.exceptions import MissingDependencyError
 from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron
 
 pytestmark = quietly
@@ -278,8 +280,15 @@ def test_version_1_values_keep_their_meaning(path):
     ]
 
 
+def test_pandas_objects_without_pandas_name_what_to_install(path, monkeypatch):
+    kept("values", path)
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(MissingDependencyError, match="pip install pandas"):
+        load(path)
+
+
 def test_a_version_1_file_from_the_command_line_gives_its_stored_predictions(backend, path, capsys):
-    pytest.importorskip("pandas")
+    pytest.importorskip("pyarrow")
     from perceptron_ext.cli import main
 
     fixture, table = kept("command-line", path), path.with_suffix(".csv")

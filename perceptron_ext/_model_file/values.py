@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._core.seam import Array
-from ..exceptions import require
+from ..exceptions import MissingDependencyError
 from .contents import MAX_METADATA_BYTES, Fault, expect, expect_within
 
 _DTYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|[SU]\d{1,10}|O|[Mm]8(\[\d{0,9}[A-Za-z]{1,2}\])?)|longdouble|string")
@@ -103,7 +103,11 @@ def _rules(zone: str | None) -> zoneinfo.ZoneInfo | None:
 
 
 def _pandas() -> Any:
-    return require("pandas", "cli")
+    try:
+        import pandas
+    except ImportError:
+        raise MissingDependencyError("This model's labels are pandas objects. Run: pip install pandas") from None
+    return pandas
 
 
 def _listed(state: Any) -> Any:
