@@ -91,8 +91,8 @@ def _run(
         if not ended and settings.tol is not None and len(errors) == review:
             more = stopping.epochs_left(separable=False)
             if more <= 0 and stopping.looks_separable and not validation:
-                # Go on in the hope of a separating line, and look for one each time that the epochs have doubled.
-                more = min(stopping.epochs_left(separable=True), len(errors))
+                # Go on in the hope of a separating line, and look for one each time that the epochs have tripled.
+                more = min(stopping.epochs_left(separable=True), 2 * len(errors))
                 final = None if examined else _final_weights(trainer, settings)
                 if final and final[1]:
                     more = 0

@@ -81,6 +81,7 @@ class LinearTrainer(Examiner):
         if zero_is_positive:
             rule = rule._replace(zero_is_positive=True)
         self.penalised = rule.period > 0
+        self.pockets = settings.keep == "best" or settings.early_stopping  # weights are kept while training goes on
         self.learner = loops.Learner(state.tables, state.scaling, rule)
         self.n_rows = n_visits(self.examples)
         epoch_cost = 256 + self.n_rows * row_cost(self.examples.X, self.n_classifiers)
@@ -101,7 +102,9 @@ class LinearTrainer(Examiner):
         return [(mistakes, updates)]
 
     def weights(self, average: bool) -> Floats:
-        table = self.state.result(average)
+        weights, sums, absorbed = self.state.tables
+        as_they_are = sums is None and absorbed is None and not self.pockets
+        table = weights if as_they_are else self.state.result(average)
         if not self.loops.within(table.reshape(1, -1), 0.0, _LARGEST):
             raise FloatingPointError
         return table

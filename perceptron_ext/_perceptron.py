@@ -108,7 +108,7 @@ class Perceptron(Classifier):
         multiclass: str = "joint",
         eta0: float = 1.0,
         max_iter: int = 1000,
-        tol: float | None = 0.01,
+        tol: float | None = 0.02,
         n_iter_no_change: int | None = None,
         shuffle: bool = True,
         random_state: Any = 0,

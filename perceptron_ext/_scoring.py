@@ -60,7 +60,7 @@ class Predictor:
         n, cost = len(out), row_cost(X, self.n_classifiers)
         in_place = is_native(X) or (self.by_column and _has_native_columns(X))
         n_threads = min(thread_count(n_jobs), n * cost // THREAD_WORK) if n * cost >= 2 * THREAD_WORK else 1
-        size = min(STRETCH // cost, n // (4 * n_threads) if n_threads > 1 else n)
+        size = min(STRETCH // cost, -(-n // (n_threads * (1 + n * cost // (8 * THREAD_WORK)))) if n_threads > 1 else n)
         size = max(TILE, size if in_place else min(size, CONVERTED // 16 // row_width(X)))
 
         def fill(start: int) -> None:

@@ -4,9 +4,9 @@ from ._settings import Settings
 
 #: The epochs without progress that noisy data is given: the least, one more for each time that an epoch fits in this
 #: many rows, and the most.
-NOISY = 3, 1_500, 30
+NOISY = 2, 1_200, 15
 #: The same for data that looks separable: its best epoch got at most one row wrong, or at most this share.
-SEPARABLE, SEPARABLE_SHARE = (6, 60_000, 400), 0.025
+SEPARABLE, SEPARABLE_SHARE = (5, 120_000, 400), 0.025
 
 
 class Stopping:
@@ -18,7 +18,7 @@ class Stopping:
         self.fewest, self.stale = float("inf"), 0
 
     def record(self, errors: float) -> None:
-        if errors < self.fewest * (1 - (0.01 if self.tol is None else self.tol)):
+        if errors < self.fewest * (1 - (0.02 if self.tol is None else self.tol)):
             self.fewest, self.stale = errors, 0
         else:
             self.stale += 1
@@ -35,5 +35,5 @@ class Stopping:
         """How many more epochs without progress end training."""
         least, rows, most = SEPARABLE if separable else NOISY
         # The more errors remain, the less likely it is that a line exists.
-        earned = rows // (self.n_rows * (max(1, int(self.fewest)) if separable else 1))
+        earned = rows // (self.n_rows * ((1 + int(self.fewest)) ** 2 if separable else 1))
         return (self.given_patience or min(most, least + earned)) - self.stale

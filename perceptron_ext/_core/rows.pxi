@@ -116,8 +116,8 @@ cdef inline Py_ssize_t column_at(const index_t* columns, Py_ssize_t start, Py_ss
 cdef inline bint regular(const Matrix* m, const index_t* columns, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     """Whether these sparse rows lie within their arrays, and each one's columns are in range and increase."""
     cdef const index_t* starts = <const index_t*>m.starts
-    cdef index_t low = 0, high = 0
-    cdef Py_ssize_t i, p, descents = 0
+    cdef index_t low = 0, high = 0, descents = 0
+    cdef Py_ssize_t i, p
     if starts[first] < 0 or starts[last] > m.n_values:
         return False
     for i in range(first, last):

@@ -4,6 +4,7 @@
 cdef enum:
     TILE = 2 * LANES  # rows scored together
     SPAN = 64  # columns of a tile transposed at a time
+    AHEAD = 2048  # the fewest values between a tile and the one that is prefetched
 
 
 cdef struct Table:
@@ -80,8 +81,10 @@ cdef inline void load_tile(
     """Copy `width` columns of TILE rows into `tile`, column by column."""
     cdef vec[LANES] square
     cdef const value_t* x
+    # Memory is quickest read straight through, so a later tile is prefetched in that order, not column by column.
+    cdef const value_t* later = values + visited(m, position) * m.row_step + j0 * TILE + max(TILE * m.row_step, AHEAD)
+    cdef const value_t* rows[LANES]
     cdef Py_ssize_t j, v, half, r
-    cdef Py_ssize_t ahead = TILE * max(1, 512 // (TILE * m.d))
     if m.column_step != 1:
         for j in range(width):
             x = values + (j0 + j) * m.column_step + position
@@ -90,12 +93,14 @@ cdef inline void load_tile(
             vstore(tile + j * TILE + LANES, vload(x + LANES))
         return
     for half in range(2):
+        for r in range(LANES):
+            rows[r] = values + visited(m, position + half * LANES + r) * m.row_step + j0
         for v in range((width + LANES - 1) // LANES):
             j = v * LANES
             for r in range(LANES):
-                x = values + visited(m, position + half * LANES + r) * m.row_step + j0 + j
-                prefetch(x + ahead * m.row_step)
-                square[r] = vfirst(x, width - j)
+                prefetch(later + r * LANES)
+                square[r] = vfirst(rows[r] + j, width - j)
+            later += LANES * LANES
             transpose(square)
             for r in range(LANES):
                 vstore(tile + (j + r) * TILE + half * LANES, square[r])
@@ -121,9 +126,9 @@ cdef inline void add_tile(
         vstore(scores + c * LANES, totals[c])
 
 
-cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t position) noexcept nogil:
+cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t position, Py_ssize_t K) noexcept nogil:
     """Add the biases to LANES rows of a tile's scores, and write their output. False if a score is not finite."""
-    cdef Py_ssize_t k, r, K = job.table.K
+    cdef Py_ssize_t k, r
     cdef vec zero = vfill(0), poison = zero, winner = zero, score
     cdef vec best = vfill(0 if K == 1 else -INFINITY)
     if job.names:
@@ -147,10 +152,10 @@ cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t pos
     return vat_most(poison, zero) == (1 << LANES) - 1
 
 
-cdef inline bint score_tile(const Scoring* job, const value_t* values, Py_ssize_t position) noexcept nogil:
+cdef inline bint score_tile(const Scoring* job, const value_t* values, Py_ssize_t position, Py_ssize_t K) noexcept nogil:
     cdef double* tile = job.scores + TILE * padded(job.table.K)
     cdef const double* weights
-    cdef Py_ssize_t j0 = 0, k, width, K = job.table.K
+    cdef Py_ssize_t j0 = 0, k, width
     while j0 < job.X.d:
         width, weights, k = min(job.X.d - j0, <Py_ssize_t>SPAN), job.table.weights + j0 * K, 0
         load_tile(&job.X, values, position, j0, width, tile)
@@ -163,10 +168,10 @@ cdef inline bint score_tile(const Scoring* job, const value_t* values, Py_ssize_
         if K > k:
             add_tile(tile, width, weights + k, K, 1, job.scores + k * TILE, j0 == 0)
         j0 += SPAN
-    return finish_lanes(job, job.scores, position) & finish_lanes(job, job.scores + LANES, position + LANES)
+    return finish_lanes(job, job.scores, position, K) & finish_lanes(job, job.scores + LANES, position + LANES, K)
 
 
-cdef inline Status score_row(
+cdef inline bint score_row(
     const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t position
 ) noexcept nogil:
     cdef Py_ssize_t i = visited(&job.X, position), K = job.table.K, k, winner = 0
@@ -175,36 +180,53 @@ cdef inline Status score_row(
     if K == 1:
         score = row_dot(&job.table, values, columns, start, stop) + weight_at(&job.table, job.table.d)
         job.out[position] = job.names[score > 0] if job.names else score
-        return DONE if fabs(score) <= DBL_MAX else NOT_FINITE
+        return fabs(score) <= DBL_MAX
     row_dots(&job.table, values, columns, start, stop, job.scores)
     for k in range(K):
         score = job.scores[k] + weight_at(&job.table, job.table.d * K + k)
         if not fabs(score) <= DBL_MAX:
-            return NOT_FINITE
+            return False
         winner, best = k if score > best else winner, max(best, score)
         if not job.names:
             job.out[position * K + k] = score
     if job.names:
         job.out[position] = job.names[winner]
-    return DONE
+    return True
+
+
+cdef inline bint score_sparse_tile(
+    const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t position
+) noexcept nogil:
+    """TILE sparse rows against a single classifier."""
+    cdef Table table = Table(job.table.weights, NULL, 0, job.table.d, 1)
+    cdef Py_ssize_t r, i
+    for r in range(TILE):
+        i = visited(&job.X, position + r)
+        job.scores[r] = row_dot(&table, values, columns, row_start(&job.X, columns, i), row_stop(&job.X, columns, i))
+    return finish_lanes(job, job.scores, position, 1) & finish_lanes(job, job.scores + LANES, position + LANES, 1)
 
 
 cdef Status score_rows(Scoring* shared, const value_t* values, const index_t* columns) noexcept nogil:
     cdef Scoring job = shared[0]  # a local copy can stay in registers
-    cdef Py_ssize_t position, n = job.X.n_visits
-    if index_t is Dense:
-        if n >= TILE and not job.table.sums:
-            for position in range((n + TILE - 1) // TILE):
-                if not score_tile(&job, values, min(position * TILE, n - TILE)):  # the last tile overlaps
-                    return NOT_FINITE
-            return DONE
-    for position in range(n):
+    cdef Py_ssize_t position = 0, checked = 0, n = job.X.n_visits, K = job.table.K
+    cdef bint tiled = n >= TILE and not job.table.sums and (index_t is Dense or K == 1), finite
+    while position < n:
         if index_t is not Dense:
             # Checked just before their use, rows come from memory only once. Rows picked by number are checked already.
-            if position % 64 == 0 and not job.X.order and not regular(&job.X, columns, position, min(position + 64, n)):
-                return IRREGULAR
-        if score_row(&job, values, columns, position) != DONE:
+            if checked < min(position + TILE, n) and not job.X.order:
+                if not regular(&job.X, columns, checked, min(checked + 256, n)):
+                    return IRREGULAR
+                checked += 256
+        if not tiled:
+            finite = score_row(&job, values, columns, position)
+        elif index_t is Dense:
+            position = min(position, n - TILE)  # the last tile overlaps
+            finite = score_tile(&job, values, position, 1) if K == 1 else score_tile(&job, values, position, K)
+        else:
+            finite = score_sparse_tile(&job, values, columns, min(position, n - TILE))
+        if not finite:
             return NOT_FINITE
+        position += TILE if tiled else 1
     return DONE
 
 

@@ -194,19 +194,31 @@ cdef Status train_in_blocks(Training* shared, const value_t* values, Py_ssize_t 
     return report(shared, &t)
 
 
+cdef inline Py_ssize_t usual_length(const Matrix* m, const index_t* columns) noexcept nogil:
+    """How many values of a row to prefetch: the same for all rows, since a loop of varying length costs more."""
+    return min(256, (row_stop(m, columns, m.n_rows - 1) - row_start(m, columns, 0)) // m.n_rows + 1)
+
+
 cdef inline void prefetch_rows(
-    const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position
+    const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position, Py_ssize_t length
 ) noexcept nogil:
-    cdef Py_ssize_t i = upcoming(&t.X, position + 16), start, n
+    cdef Py_ssize_t i = upcoming(&t.X, position + 24)
     prefetch(t.labels + i)
     if index_t is not Dense:
         prefetch(<const index_t*>t.X.starts + i)
         i = upcoming(&t.X, position + 8)
-    start = row_start(&t.X, columns, i)
-    n = min(row_stop(&t.X, columns, i) - start, 256)
-    prefetch_bytes(values + start, n * sizeof(value_t))
-    if index_t is not Dense:
-        prefetch_bytes(columns + start, n * sizeof(index_t))
+        prefetch_bytes(columns + row_start(&t.X, columns, i), length * sizeof(index_t))
+    prefetch_bytes(values + row_start(&t.X, columns, i), length * sizeof(value_t))
+
+
+cdef inline void prefetch_weights(
+    const Table* table, const Matrix* m, const index_t* columns, Py_ssize_t position
+) noexcept nogil:
+    """Fetch the weights that a sparse row will need, if there are too many to stay in the cache."""
+    cdef Py_ssize_t p, i = upcoming(m, position)
+    if table.d * table.K > 1 << 18:
+        for p in range(row_start(m, columns, i), row_stop(m, columns, i)):
+            prefetch_bytes(table.weights + columns[p] * table.K, min(table.K, 32) * sizeof(double))
 
 
 cdef inline Status train_few(
@@ -223,7 +235,7 @@ cdef inline Status train_few(
     t.column_step = n_few
     for position in range(first, last):
         if t.X.order:
-            prefetch_rows(&t, values, <const Dense*>NULL, position)
+            prefetch_rows(&t, values, <const Dense*>NULL, position, d)
         i = visited(&t.X, position)
         x = values + i * t.X.row_step
         for v in range(n_few // LANES):
@@ -248,12 +260,14 @@ cdef inline Status train_sparse(
     """Sparse rows are scored in the defined order from the start."""
     cdef Training t = shared[0]
     cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K)
-    cdef Py_ssize_t position, i, start, stop, k
+    cdef Py_ssize_t position, i, start, stop, k, length = usual_length(&t.X, columns)
     cdef double score
     cdef int verdict
     for position in range(first, last):
         if t.X.order:
-            prefetch_rows(&t, values, columns, position)
+            prefetch_rows(&t, values, columns, position, length)
+        if layout == BY_COLUMN:
+            prefetch_weights(&table, &t.X, columns, position + 1)
         i = visited(&t.X, position)
         start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
         if layout == ONE:
