@@ -152,7 +152,9 @@ cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t pos
     return vat_most(poison, zero) == (1 << LANES) - 1
 
 
-cdef inline bint score_tile(const Scoring* job, const value_t* values, Py_ssize_t position, Py_ssize_t K) noexcept nogil:
+cdef inline bint score_tile(
+    const Scoring* job, const value_t* values, Py_ssize_t position, Py_ssize_t K
+) noexcept nogil:
     cdef double* tile = job.scores + TILE * padded(job.table.K)
     cdef const double* weights
     cdef Py_ssize_t j0 = 0, k, width
