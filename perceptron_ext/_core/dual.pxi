@@ -50,7 +50,7 @@ cdef class Panel:
     cdef int32_t* line_of  # for each column
     cdef int32_t* slot_of  # for each row of the basis, counting from 1
 
-    def __init__(self, X, rows, basis, bint keep, Py_ssize_t n_slots):
+    def __init__(self, X, rows, basis, bint keep, cache):
         cdef Borrowed held = Borrowed.__new__(Borrowed)
         cdef Basis* b = &self.basis
         cdef Py_ssize_t s
@@ -63,7 +63,6 @@ cdef class Panel:
         b.starts = <const int32_t*>held.items(starts, b.n_rows + 1, 4)
         b.lengths = <const double*>held.items(lengths, b.n_rows, 8)
         self.kept, self.n_strips = keep or b.kind == PRECOMPUTED, (self.X.n_visits + STRIP - 1) // STRIP
-        self.n_slots = n_slots if keep else 0
         if b.kind == PRECOMPUTED:
             if not self.X.n_rows == self.X.n_visits == self.X.d == b.n_rows:
                 raise ValueError("a kernel matrix that is not square reached the compiled core")
@@ -71,14 +70,17 @@ cdef class Panel:
             return
         if self.X.value_size != 8 or self.X.index_size == 8:
             raise ValueError("rows that are not scaled reached the compiled core")
+        if keep and cache is not None:
+            self.n_slots, s = cache.shape
+            self.cache = <double*>held.items(cache, self.n_slots * s, 8, PyBUF_WRITABLE)
+            if s < self.n_strips * STRIP:
+                raise ValueError("a cache of the wrong shape reached the compiled core")
         self.line_of = <int32_t*>calloc(self.X.d + (b.n_rows if self.n_slots else 0), 4)
         if not self.line_of:
             raise MemoryError
         self.slot_of = self.line_of + self.X.d
         self.n_lines = self.assign_lines(0, self.n_strips, True) if keep or not self.X.index_size else self.most_lines()
-        s = self.n_lines * STRIP * (self.n_strips if keep else 1)
-        self.strips = held.allocate(s + self.n_slots * self.n_strips * STRIP)
-        self.cache = self.strips + s
+        self.strips = held.allocate(self.n_lines * STRIP * (self.n_strips if keep else 1))
         for s in range(self.n_strips if keep else 0):
             if not self.lay_out(s, self.strips + s * self.n_lines * STRIP, self.n_lines):
                 raise FloatingPointError
@@ -155,6 +157,7 @@ cdef class Panel:
             if 0 < slot <= n_known:
                 for v in range(VECTORS):
                     values[v] = vload(place + v * LANES)
+                    prefetch(place + STRIP + v * LANES)
             else:
                 kernel_values(&self.basis, row, strip, self.line_of, values)
                 for v in range(VECTORS if slot else 0):
@@ -168,7 +171,7 @@ cdef class Panel:
                 at += 1
 
     cdef Status add_terms(
-        self, const Term* terms, Py_ssize_t n_terms, double* scores, Py_ssize_t stride
+        self, const Term* terms, Py_ssize_t n_terms, double* scores, Py_ssize_t stride, Py_ssize_t first_strip
     ) noexcept nogil:
         cdef Py_ssize_t s, n_known = self.n_filled
         cdef bint mapped_anew = self.X.index_size and not self.kept
@@ -181,7 +184,7 @@ cdef class Panel:
                 if self.n_filled < self.n_slots and not self.slot_of[terms[s].row]:
                     self.n_filled += 1
                     self.slot_of[terms[s].row] = self.n_filled
-        for s in range(self.n_strips):
+        for s in range(first_strip, self.n_strips):
             if self.kept:
                 strip = self.strips + s * self.n_lines * STRIP
             elif not self.lay_out(s, strip, self.assign_lines(s, s + 1, True) if mapped_anew else self.n_lines):
@@ -209,7 +212,7 @@ cdef class Panel:
             if not (0 <= listed[at].row < self.basis.n_rows and 0 <= listed[at].classifier < view.shape[0]):
                 raise ValueError("a term out of range reached the compiled core")
         with nogil:
-            status = self.add_terms(listed, n_terms, <double*>view.buf, view.strides[0] // 8)
+            status = self.add_terms(listed, n_terms, <double*>view.buf, view.strides[0] // 8, 0)
         raise_for(status)
 
     def train(self, Learner learner, examples, int64_t step, scores, log):
@@ -253,7 +256,8 @@ cdef class Panel:
                     log[0][m] = Term(column, k, rate if label == (k if many else 1) else -rate)
                     if k != label and many and t.rest_factors:
                         log[0][m].coefficient *= t.rest_factors[label]
-                self.add_terms(log[0], n_moved, scores, stride)
+                # A window is visited once, so the rows that lie behind need no more terms.
+                self.add_terms(log[0], n_moved, scores, stride, position // STRIP if self.X.order else 0)
                 if self.X.order:
                     log[0] += n_moved
             t.step += 1

@@ -32,14 +32,14 @@ class Scorer(Protocol):
         """Write, for each row, the int64 in `names` of its class into the 8-byte items of `out`."""
 
 class Panel(Protocol):
-    """Scaled rows, ready for a kernel. With `keep` they are laid out once, and `n_slots` rows' kernel values cached.
+    """Scaled rows, ready for a kernel. With `keep` they are laid out once, and `cache` may hold kernel values.
 
-    `scores` has a row for each classifier and a column for each row of the panel, up to a whole `GROUP`.
+    `scores` (a row for each classifier) and `cache` have a column for each row of the panel, up to a whole `GROUP`.
     """
 
     FEWEST_ROWS: int
 
-    def __init__(self, X: Matrix, rows: Indices | None, basis: Basis, keep: bool, n_slots: int) -> None: ...
+    def __init__(self, X: Matrix, rows: Indices | None, basis: Basis, keep: bool, cache: Floats | None) -> None: ...
     def add(self, terms: Array, scores: Floats) -> None:
         """Add the terms to the scores, in order."""
 

@@ -68,15 +68,17 @@ def kernel_values(basis: Basis, dots: Floats, lengths: Floats, other_lengths: Fl
 
 
 def squared_lengths(rows: Csr) -> Floats:
-    visits, _, values = entries(rows, None)
-    return np.bincount(visits, values * values, rows.shape[0]).astype(np.float64)  # bincount adds in order
+    values, _, starts, (n, _) = rows
+    visits = np.arange(n).repeat(starts[1:] - starts[:-1])
+    return np.bincount(visits, values * values, n).astype(np.float64, copy=False)  # bincount adds in order
 
 
 class Panel:
     FEWEST_ROWS = 2048  # the rows that make a call worth its overhead
 
-    def __init__(self, X: Matrix, rows: Indices | None, basis: Basis, keep: bool, n_slots: int) -> None:
-        self.X, self.basis, self.n_slots, self.picked = X, basis, n_slots, rows is not None
+    def __init__(self, X: Matrix, rows: Indices | None, basis: Basis, keep: bool, cache: Floats | None) -> None:
+        self.X, self.basis, self.picked = X, basis, rows is not None
+        self.n_slots = 0 if cache is None else len(cache)
         self.rows = np.arange(X.shape[0], dtype=np.int32) if rows is None else rows
         self.cache: dict[int, Floats] = {}
         self.layout = self._lay_out(self.rows) if keep and basis.kernel != "precomputed" else None

@@ -49,11 +49,13 @@ class KernelPerceptron(Classifier):
         Update also on a row that is right by no more than this, in units of `eta0` times (1 for the intercept plus
         the mean kernel of a row with itself), and times the mean sample weight.
     tol : float or None
-        An epoch is progress if it cuts the fewest mistakes so far by this share. It is larger than `Perceptron`'s,
-        since a kernel goes on cutting mistakes slowly by learning noise by heart. None never stops for lack of it.
+        An epoch is progress if it cuts the fewest mistakes so far by this share. None never stops for lack of it.
+    n_iter_no_change : int or None
+        The epochs without progress before stopping; None chooses as `Perceptron` does. Both defaults are less
+        patient than `Perceptron`'s, since a kernel can always go on cutting mistakes by learning the noise.
     cache_size : float
         The megabytes that training may spend on saving work. It never changes a result.
-    keep, multiclass, eta0, max_iter, n_iter_no_change, shuffle, random_state, fit_intercept
+    keep, multiclass, eta0, max_iter, shuffle, random_state, fit_intercept
         As in `Perceptron`.
     class_weight, early_stopping, validation_fraction, n_jobs, verbose, backend
         As in `Perceptron`.
@@ -81,7 +83,7 @@ class KernelPerceptron(Classifier):
         eta0: float = 1.0,
         max_iter: int = 1000,
         tol: float | None = 0.25,
-        n_iter_no_change: int | None = None,
+        n_iter_no_change: int | None = 3,
         shuffle: bool = True,
         random_state: Any = 0,
         fit_intercept: bool = True,

@@ -46,7 +46,7 @@ def learn_scaling(examples: Examples, settings: Settings, kernel: str, loops: "L
 
 @np.errstate(all="ignore")
 def scaled(X: Matrix, rows: Indices | None, scaling: Scaling) -> Matrix:
-    """(x - centre) * factor, in new arrays of the types that a panel reads. Sparse rows stay sparse."""
+    """(x - centre) * factor, in new arrays of the types that a panel reads. Sparse rows are never blown up."""
     centre, factor, centred = scaling
     if not isinstance(X, Csr):
         result = np.subtract(X if rows is None else X[rows], centre, dtype=np.float64, order="C")
@@ -54,6 +54,10 @@ def scaled(X: Matrix, rows: Indices | None, scaling: Scaling) -> Matrix:
         return result
     n = X.shape[0] if rows is None else len(rows)
     visits, columns, values = entries(X, rows)
+    if n * X.shape[1] <= 3 * len(values):  # as small dense as sparse
+        dense = np.zeros((n, X.shape[1]))
+        dense[visits, columns] = values
+        return scaled(dense, None, scaling)
     if len(centred):  # a row that has no value in such a column gets one
         block, found = np.zeros((n, len(centred))), centre[columns] != 0
         block[visits[found], centred.searchsorted(columns[found])] = values[found]
@@ -100,6 +104,9 @@ def stacked(pieces: list[Csr]) -> Csr:
 
 
 def picked(X: Csr, rows: Indices) -> Csr:
-    """A copy of some rows."""
-    visits, columns, values = entries(X, rows)
-    return Csr(values, columns, visits.searchsorted(np.arange(len(rows) + 1)).astype(np.int32), (len(rows), X.shape[1]))
+    """A copy of some rows, given in increasing order."""
+    kept, counts = np.zeros(X.shape[0], bool), X.starts[1:] - X.starts[:-1]
+    kept[rows] = True
+    places, starts = kept.repeat(counts), np.zeros(len(rows) + 1, np.int32)
+    starts[1:] = counts[rows].cumsum()
+    return Csr(X.values[places], X.columns[places], starts, (len(rows), X.shape[1]))

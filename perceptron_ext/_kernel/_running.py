@@ -14,14 +14,19 @@ from .._core.numpy_dual import GROUP, TERM, Basis
 from .._core.seam import Array, Examples, Floats, Indices, Matrix
 from .._input import row_range
 from .._threads import for_each
-from ._scoring import STRETCH, in_groups, term_stretches, threads_for, value_cost, zero_scores
+from ._scoring import STRETCH, aligned, in_groups, term_stretches, threads_for, value_cost, zero_scores
 
 if TYPE_CHECKING:
     from .._core.interface import Learner, Loops, Panel
 
-#: The most rows, and the most laid-out values, of a small problem; and of a window.
+#: The most rows, and the most laid-out values, of a small problem.
 SMALL_ROWS, SMALL_VALUES = 4096, 2**17
-WINDOW_ROWS, WINDOW_VALUES = 1024, 2**18
+#: The same for a window: the multiplications if each of its rows makes an update, and its laid-out values.
+WINDOW_WORK, WINDOW_VALUES = 2**25, 2**18
+#: All rows stay laid out if that takes at most this many values for each non-zero.
+SPARSEST = 32
+#: A kernel value that costs less is computed again sooner than it is fetched from main memory.
+CACHED_COST = 64
 
 
 class RunningScores:
@@ -36,20 +41,23 @@ class RunningScores:
         self.scores, self.cost = zero_scores(n_classifiers, n), value_cost(basis) + 2 * n_moved
         self.n_used = n_used = d if d <= 256 else int(np.count_nonzero(np.bincount(basis.rows.columns)))
         laid_out = in_groups(n) * (n_used + 2)
-        keep = laid_out <= max(room, SMALL_VALUES)
-        n_slots = min(n, max(0, room - laid_out) // in_groups(n))
-        self.whole: Panel | None = None
-        if basis.kernel == "precomputed" or (n <= SMALL_ROWS and laid_out <= SMALL_VALUES):
-            self.whole, self.window = loops.Panel(X, None, basis, True, n_slots), 1 + STRETCH // (n * self.cost)
+        self.small = basis.kernel == "precomputed" or (n <= SMALL_ROWS and laid_out <= SMALL_VALUES)
+        keep = self.small or laid_out <= min(room, SPARSEST * len(basis.rows.values))
+        if self.small:
+            size, self.window = in_groups(n), 1 + STRETCH // (n * self.cost)
         else:
-            self.window = max(GROUP, min(WINDOW_ROWS, n // 4, math.isqrt(STRETCH // self.cost)))
-            size = in_groups(min(-(-n // (2 * threads_for(n * self.window * self.cost, n_jobs))), 2**22 // self.cost))
-            n_slots = n_slots if self.cost > 64 else 0
-            self.parts = [
-                (loops.Panel(row_range(X, start, start + size), None, basis, keep, n_slots), start)
-                for start in range(0, n, size)
-            ]
-        self.log = np.empty(n_moved * (1 if self.whole else self.window), TERM)
+            # A window costs its square in kernel values, and each one costs a start of the threads.
+            self.window = max(GROUP, min(n // 4, math.isqrt(WINDOW_WORK // self.cost)))
+            size = in_groups(min(-(-n // threads_for(n * self.window * self.cost, n_jobs)), 1 + 2**22 // self.cost))
+        starts = range(0, n, size)
+        worth_caching = keep and basis.kernel != "precomputed" and (self.small or value_cost(basis) >= CACHED_COST)
+        n_slots = min(n, max(0, room - laid_out) // (len(starts) * size)) if worth_caching else 0
+        caches = aligned(np.empty(len(starts) * n_slots * size + 8)).reshape(len(starts), n_slots, size)
+        self.parts = [
+            (loops.Panel(row_range(X, start, start + size), None, basis, keep, cache), start)
+            for start, cache in zip(starts, caches, strict=True)
+        ]
+        self.log = np.empty(n_moved * (1 if self.small else self.window), TERM)
 
     def train(self, learner: "Learner", examples: Examples, step: int) -> tuple[int, int]:
         """Visit the examples' rows once. Returns the numbers of mistakes and of updates."""
@@ -58,18 +66,18 @@ class RunningScores:
         done = mistakes = updates = 0
         while done < len(order):
             rows = order[done : done + self.window]
-            if self.whole:
-                panel, scores = self.whole, self.scores
+            if self.small:
+                panel, scores = self.parts[0][0], self.scores
             else:
                 rows = self._fitting(rows)
-                panel = self.loops.Panel(self.basis.rows, rows, self.basis, True, 0)
+                panel = self.loops.Panel(self.basis.rows, rows, self.basis, True, None)
                 scores = zero_scores(len(self.scores), len(rows))
                 scores[:, : len(rows)] = self.scores.take(rows, axis=1)
             wrong, moved, n_terms = panel.train(
                 learner, Examples(X, labels, weights, rows), step + done, scores, self.log
             )
             if n_terms:
-                self._add_to_all(self.log[:n_terms], self.scores)
+                self.add(self.log[:n_terms], self.scores)
             done, mistakes, updates = done + len(rows), mistakes + wrong, updates + moved
         return mistakes, updates
 
@@ -81,11 +89,17 @@ class RunningScores:
         n_used = np.minimum(np.cumsum(starts[rows + 1] - starts[rows]), self.n_used)
         return rows[: max(GROUP, np.count_nonzero(n_used * np.arange(1, len(rows) + 1) <= WINDOW_VALUES))]
 
-    def _add_to_all(self, terms: Array, scores: Floats) -> None:
+    def add(self, terms: Array, scores: Floats) -> None:
+        """Add the terms to these scores of all rows."""
         cost = scores.shape[1] * self.cost
+
+        def add_to(part: "tuple[Panel, int]") -> None:
+            part[0].add(stretch, scores[:, part[1] :])
+
         for stretch in term_stretches(terms, cost // len(self.parts)):
-            for_each(
-                lambda part, stretch=stretch: part[0].add(stretch, scores[:, part[1] :]),  # type: ignore[misc]
-                self.parts,
-                threads_for(len(stretch) * cost, self.n_jobs),
-            )
+            n_threads = threads_for(len(stretch) * cost, self.n_jobs)
+            if n_threads > 1:
+                for_each(add_to, self.parts, n_threads)
+            else:
+                for part in self.parts:
+                    add_to(part)

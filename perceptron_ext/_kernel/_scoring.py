@@ -32,12 +32,16 @@ def in_groups(n: int) -> int:
     return -(-n // GROUP) * GROUP
 
 
-def zero_scores(n_classifiers: int, n_rows: int) -> Floats:
-    """Room for each classifier's scores. Each starts on a cache line, and no two compete for the same ones."""
-    stride = in_groups(n_rows) + 8
-    room = np.zeros(n_classifiers * stride + 8)
+def aligned(room: Floats) -> Floats:
+    """A view that starts on a cache line, and is 8 values shorter."""
     start = -room.__array_interface__["data"][0] // 8 % 8
-    return room[start : start + n_classifiers * stride].reshape(n_classifiers, stride)
+    return room[start : start + len(room) - 8]
+
+
+def zero_scores(n_classifiers: int, n_rows: int) -> Floats:
+    """Room for each classifier's scores, spaced so that they do not compete for the same places in a CPU's cache."""
+    size = n_classifiers * (in_groups(n_rows) + 8)
+    return (np.zeros(size) if n_rows < 256 else aligned(np.zeros(size + 8))).reshape(n_classifiers, -1)
 
 
 def as_terms(coefficients: Floats) -> Array:
@@ -81,7 +85,7 @@ def kernel_scores(
         some, numbers = (row_range(X, start, start + size), None) if rows is None else (X, rows[start : start + size])
         if scaling:
             some, numbers = scaled(some, numbers, scaling), None
-        panel, sums = loops.Panel(some, numbers, basis, False, 0), zero_scores(len(bias), len(part))
+        panel, sums = loops.Panel(some, numbers, basis, False, None), zero_scores(len(bias), len(part))
         for stretch in term_stretches(terms, in_groups(len(part)) * cost // 2):
             panel.add(stretch, sums)
         add_bias(sums, bias, part)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._core.numpy_dual import LONGEST, Basis, kernel_values, squared_lengths
 from .._core.numpy_rows import entries, running_total
-from .._core.seam import Csr, Examples, Floats, Indices, Tables
+from .._core.seam import Csr, Examples, Floats, Indices, Matrix, Scaling, Tables
 from .._epochs import run_epochs, warn_if_unfinished
 from .._input import refuse_not_finite, to_native
 from .._limits import MAX_WEIGHTS
@@ -24,13 +24,15 @@ from ..exceptions import InputError
 from ._model import KernelModel
 from ._rows import as_scaling, learn_scaling, picked, scaled_pieces, stacked
 from ._running import RunningScores
-from ._scoring import as_terms, kernel_scores, winners
+from ._scoring import add_bias, as_terms, kernel_scores, winners, zero_scores
 
 if TYPE_CHECKING:
     from .._core.interface import Loops
 
 #: `gamma="scale"` is this, over the mean squared length of a scaled row.
 SHARPNESS = {"rbf": 1.5, "poly": 1.0}
+#: The rows that are scored first in the search for a wrong one.
+HARDEST = 128
 _LARGEST = float(np.finfo(np.float64).max)
 
 
@@ -142,17 +144,28 @@ class KernelTrainer(DualTrainer):
         diagonal = np.ones(len(labels)) if own.kernel == "rbf" else kernel_values(self.basis, lengths, lengths, lengths)
         self.start(problem, settings, own, diagonal)
 
+    def _scores(self, weights: Floats, X: Matrix, rows: Indices | None, scaling: Scaling | None) -> Floats:
+        return kernel_scores(self.loops, self.basis, as_terms(weights[:-1]), weights[-1], X, rows, scaling, self.n_jobs)
+
     def _wrong(self, weights: Floats, examples: Examples) -> Iterator[tuple[Examples, Any]]:
-        """Pieces grow, so that finding one wrong row costs no more than twice the way to it."""
-        X, labels, row_weights, rows = examples
-        scaling = None if isinstance(X, Csr) and X.values is self.basis.rows.values else self.scaling
-        terms, rows = as_terms(weights[:-1]), np.arange(len(labels), dtype=np.int32) if rows is None else rows
-        start = 0
-        while start < len(rows):
-            some = rows[start : 2 * start + 512]
-            scores = kernel_scores(self.loops, self.basis, terms, weights[-1], X, some, scaling, self.n_jobs)
-            yield Examples(X, labels, row_weights, some), winners(scores) != labels[some]
-            start += len(some)
+        X, labels, _, rows = examples
+        if examples is self.examples:  # these are laid out already, and many of their kernel values are cached
+            sums = zero_scores(weights.shape[1], len(labels))
+            self.running.add(as_terms(weights[:-1]), sums)
+            scores = add_bias(sums, weights[-1], np.empty((len(labels), len(sums))))
+        else:
+            scores, labels = self._scores(weights, X, rows, self.scaling), labels[rows]
+        yield examples, winners(scores) != labels
+
+    def separates(self, weights: Floats, examples: Examples) -> bool:
+        """Whether every row is right. The rows that made the most updates mostly settle it, so they go first."""
+        X, labels, _, _ = examples
+        if len(labels) > 4 * HARDEST:
+            hardest = np.abs(weights[:-1, 0] if weights.shape[1] == 1 else weights[np.arange(len(labels)), labels])
+            rows = hardest.argpartition(-HARDEST)[-HARDEST:].astype(np.int32)
+            if (winners(self._scores(weights, X, rows, None)) != labels[rows]).any():
+                return False
+        return not any(np.count_nonzero(wrong) for _, wrong in self._wrong(weights, examples))
 
 
 class PrecomputedTrainer(DualTrainer):
