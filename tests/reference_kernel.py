@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import reference
 from reference import column_scales, in_order, row_order
 
-DEFAULTS = reference.DEFAULTS | {"kernel": "rbf", "gamma": "scale", "degree": 3, "coef0": 1.0, "margin": 0.5}
-SHARPNESS = {"rbf": 1.5, "poly": 1.0}
+DEFAULTS = reference.DEFAULTS | {"kernel": "rbf", "gamma": "scale", "degree": 3, "coef0": 1.0, "margin": 0.25}
+SHARPNESS = {"rbf": 1.75, "poly": 1.0}
 
 
 def exp(x):

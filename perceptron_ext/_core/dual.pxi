@@ -1,16 +1,10 @@
 # The dual form. A Panel holds some rows, and adds terms to their scores, each row's in the order given.
-#
-# Rows are laid out in strips. A strip has a line of STRIP values for each column that is in use, after a line of zeros
-# that stands for all other columns and a line of the rows' squared lengths. Dense and sparse rows are then alike.
 
 from libc.stdlib cimport calloc
 
 from . import numpy_dual
 
 include "dual_kernel.pxi"
-
-cdef enum:
-    FIRST_LINE = 2
 
 
 cdef struct Term:
@@ -141,25 +135,57 @@ cdef class Panel:
                 return False
         return True
 
+    cdef inline Py_ssize_t slot(self, Py_ssize_t row) noexcept nogil:
+        return 1 if self.basis.kind == PRECOMPUTED else self.slot_of[row] if self.n_slots else 0
+
+    cdef inline int bundle_dots(
+        self, const double* strip, const Term* terms, Py_ssize_t n_terms, Py_ssize_t n_known, vec* dots
+    ) noexcept nogil:
+        """Dot products for a bundle of the next rows that are not cached, if those are full. Returns how many."""
+        cdef int32_t[4] rows
+        cdef Py_ssize_t at, row
+        cdef int count = 0
+        for at in range(n_terms):
+            row = terms[at].row
+            if at and (row == terms[at - 1].row or 0 < self.slot(row) <= n_known):
+                continue
+            if self.basis.starts[row + 1] - self.basis.starts[row] != self.X.d:
+                break
+            rows[count] = row
+            count += 1
+            if count == BUNDLE:
+                strip_dots(&self.basis, rows, BUNDLE, strip, self.line_of, dots)
+                return BUNDLE
+        return 0
+
     cdef inline void add_to_strip(
         self, Py_ssize_t s, const double* strip, const Term* terms, Py_ssize_t n_terms, Py_ssize_t n_known,
         double* scores, Py_ssize_t stride
     ) noexcept nogil:
         """Slots up to `n_known` are read, and later ones are filled."""
         cdef vec[VECTORS] values
+        cdef vec[16] dots
         cdef double* place
         cdef Py_ssize_t at = 0, row, slot
-        cdef int v
+        cdef int v, n_ready = 0, n_used = 0
         while at < n_terms:
             row = terms[at].row
-            slot = 1 if self.basis.kind == PRECOMPUTED else self.slot_of[row] if self.n_slots else 0
+            slot = self.slot(row)
             place = self.cache + (max(0, slot - 1) * self.n_strips + s) * STRIP
             if 0 < slot <= n_known:
                 for v in range(VECTORS):
                     values[v] = vload(place + v * LANES)
                     prefetch(place + STRIP + v * LANES)
             else:
-                kernel_values(&self.basis, row, strip, self.line_of, values)
+                if n_used == n_ready:
+                    n_used, n_ready = 0, self.bundle_dots(strip, terms + at, n_terms - at, n_known, dots)
+                if n_ready:
+                    for v in range(VECTORS):
+                        values[v] = dots[n_used * VECTORS + v]
+                    n_used += 1
+                else:
+                    strip_dots(&self.basis, &terms[at].row, 1, strip, self.line_of, values)
+                kernel_values(&self.basis, row, strip, values)
                 for v in range(VECTORS if slot else 0):
                     vstore(place + v * LANES, values[v])
             while at < n_terms and terms[at].row == row:

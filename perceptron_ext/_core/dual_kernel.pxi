@@ -1,9 +1,14 @@
 # Kernel values, a strip of rows at a time. Lanes hold different rows, so vectors change no bit.
 # numpy_dual.py has the same steps in the same order.
+#
+# A strip has a line of STRIP values for each column that is in use, after a line of zeros that stands for all other
+# columns and a line of the rows' squared lengths. Dense and sparse rows are then alike.
 
 cdef enum:
     VECTORS = 4  # independent chains of sums, which hide their latency
     STRIP = 4 * LANES  # the rows whose kernel values stay in registers together
+    BUNDLE = 2 + 2 * (LANES == 8)  # full rows of the basis that share one pass over a strip, as registers allow
+    FIRST_LINE = 2
 
 cdef enum Kind:  # in the order of numpy_dual.KERNELS
     LINEAR
@@ -61,20 +66,36 @@ cdef inline void exponentials(vec* x) noexcept nogil:
         x[v] = vmul(x[v], power_of_two(rounded[v]))
 
 
-cdef inline void kernel_values(
-    const Basis* basis, Py_ssize_t row, const double* strip, const int32_t* line_of, vec* out
+cdef inline void strip_dots(
+    const Basis* basis, const int32_t* rows, int n_rows, const double* strip, const int32_t* line_of, vec* out
 ) noexcept nogil:
-    """The kernel of one row of the basis with a strip. Its zeros, which would change no sum, cost nothing."""
-    cdef vec x
+    """A strip's dot products with rows of the basis that have the same columns. Their zeros would change no sum."""
+    cdef vec[16] totals
+    cdef const double* values[4]
+    cdef const int32_t* columns = basis.columns + basis.starts[rows[0]]
     cdef const double* line
     cdef Py_ssize_t p
-    cdef int v, _power
-    for v in range(VECTORS):
-        out[v] = vfill(0)
-    for p in range(basis.starts[row], basis.starts[row + 1]):
-        x, line = vfill(basis.values[p]), strip + <Py_ssize_t>line_of[basis.columns[p]] * STRIP
+    cdef int r, v
+    for r in range(n_rows):
+        values[r] = basis.values + basis.starts[rows[r]]
         for v in range(VECTORS):
-            out[v] = vadd(out[v], vmul(vload(line + v * LANES), x))
+            totals[r * VECTORS + v] = vfill(0)
+    for p in range(basis.starts[rows[0] + 1] - basis.starts[rows[0]]):
+        line = strip + <Py_ssize_t>line_of[columns[p]] * STRIP
+        for r in range(n_rows):
+            for v in range(VECTORS):
+                totals[r * VECTORS + v] = vadd(
+                    totals[r * VECTORS + v], vmul(vload(line + v * LANES), vfill(values[r][p]))
+                )
+    for r in range(n_rows):
+        for v in range(VECTORS):
+            out[r * VECTORS + v] = totals[r * VECTORS + v]
+
+
+cdef inline void kernel_values(const Basis* basis, Py_ssize_t row, const double* strip, vec* out) noexcept nogil:
+    """Turn a strip's dot products with one row of the basis into kernel values, in place."""
+    cdef vec x
+    cdef int v, _power
     if basis.kind == RBF:
         for v in range(VECTORS):
             x = vsub(vadd(vload(strip + STRIP + v * LANES), vfill(basis.lengths[row])), vadd(out[v], out[v]))

@@ -77,7 +77,7 @@ class KernelPerceptron(Classifier):
         degree: int = 3,
         coef0: float = 1.0,
         scale: bool = True,
-        margin: float = 0.5,
+        margin: float = 0.25,
         keep: str = "average",
         multiclass: str = "joint",
         eta0: float = 1.0,

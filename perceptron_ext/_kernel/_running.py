@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 #: The most rows, and the most laid-out values, of a small problem.
 SMALL_ROWS, SMALL_VALUES = 4096, 2**17
 #: The same for a window: the multiplications if each of its rows makes an update, and its laid-out values.
-WINDOW_WORK, WINDOW_VALUES = 2**25, 2**18
+WINDOW_WORK, WINDOW_VALUES = 2**26, 2**18
 #: All rows stay laid out if that takes at most this many values for each non-zero.
 SPARSEST = 32
 #: A kernel value that costs less is computed again sooner than it is fetched from main memory.

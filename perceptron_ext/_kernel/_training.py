@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .._core.interface import Loops
 
 #: `gamma="scale"` is this, over the mean squared length of a scaled row.
-SHARPNESS = {"rbf": 1.5, "poly": 1.0}
+SHARPNESS = {"rbf": 1.75, "poly": 1.0}
 #: The rows that are scored first in the search for a wrong one.
 HARDEST = 128
 _LARGEST = float(np.finfo(np.float64).max)
