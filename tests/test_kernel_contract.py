@@ -144,16 +144,16 @@ def test_the_exponential_is_within_an_ulp_of_the_c_librarys(engine):
 
 
 @pytest.mark.parametrize(
-    "params", [{}, {"early_stopping": True}, {"multiclass": "ovr", "class_weight": "balanced", "kernel": "poly"}]
+    "params", [{"keep": "best"}, {"early_stopping": True}, CLASSIC | {"class_weight": "balanced", "kernel": "poly"}]
 )
-@pytest.mark.parametrize("d", [4, 150])
-def test_the_cache_and_the_threads_never_change_a_bit(params, d):
-    X, y = noisy(400, d, 3)
-    params = params | {"max_iter": 5}
+@pytest.mark.parametrize(("n", "d", "density"), [(600, 4, 1), (170, 60, 0.995), (170, 150, 0.3)])
+def test_the_cache_and_the_threads_never_change_a_bit(params, n, d, density):
+    X, y = noisy(n, d, 3, density=density)
+    params = params | {"max_iter": 3}
     whole = KernelPerceptron(**params, backend="numpy").fit(X, y)
     scores = whole.decision_function(X)
     for size in (contextlib.nullcontext, as_if_large):
-        for cache_size, n_jobs in [(0, 1), (0.05, 3), (0.6, 2), (1e300, None)]:
+        for cache_size, n_jobs in [(0, 1), (0.12, 3), (0.3, 2), (1e300, None)]:
             with size():
                 model = KernelPerceptron(**params, cache_size=cache_size, n_jobs=n_jobs, backend="cython").fit(X, y)
                 assert_same_model(model, whole, LEARNED)

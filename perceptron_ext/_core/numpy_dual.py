@@ -19,8 +19,8 @@ TERM = np.dtype([("row", np.int32), ("classifier", np.int32), ("coefficient", np
 GROUP = 32
 #: A row's squared length is at most this, so that no squared distance overflows.
 LONGEST = 2.0**1000
-#: The kernel values that are computed at a time.
-BATCH = 2**15
+#: The most rows that are laid out at a time, and the most values.
+BATCH_ROWS, BATCH_VALUES = 2**14, 2**20
 
 LOG2_E, LN2_HIGH, LN2_LOW = 1.4426950408889634, 0.6931471803691238, 1.9082149292705877e-10
 #: Adding this rounds a small number to a whole one, k, and leaves the exponent bits of 2 ** k at the low end.
@@ -69,8 +69,12 @@ def kernel_values(basis: Basis, dots: Floats, lengths: Floats, other_lengths: Fl
 
 def squared_lengths(rows: Csr) -> Floats:
     values, _, starts, (n, _) = rows
-    visits = np.arange(n).repeat(starts[1:] - starts[:-1])
-    return np.bincount(visits, values * values, n).astype(np.float64, copy=False)  # bincount adds in order
+    lengths, size = np.empty(n), 1 + BATCH_VALUES * n // (len(values) + 1)
+    for first in range(0, n, size):
+        ends = starts[first : first + size + 1]
+        some, visits = values[ends[0] : ends[-1]], np.arange(len(ends) - 1).repeat(ends[1:] - ends[:-1])
+        lengths[first : first + size] = np.bincount(visits, some * some, len(ends) - 1)  # bincount adds in order
+    return lengths
 
 
 class Panel:
@@ -124,9 +128,9 @@ class Panel:
         if self.layout or self.basis.kernel == "precomputed":
             self._add(listed, self.layout, scores[:, :n], self.n_slots)
             return
-        size = max(GROUP, min(BATCH, 32 * BATCH // self.X.shape[1]))
+        size = max(GROUP, min(BATCH_ROWS, BATCH_VALUES // self.X.shape[1]))
         if isinstance(self.X, Csr):  # few columns of a wide matrix are in use at a time
-            size = max(size, math.isqrt(32 * BATCH * n // max(1, int(np.diff(self.X.starts)[self.rows].sum()))))
+            size = max(size, math.isqrt(BATCH_VALUES * n // max(1, int(np.diff(self.X.starts)[self.rows].sum()))))
         for start in range(0, n, size):
             self._add(
                 listed, self._lay_out(self.rows[start : start + size]), scores[:, start : min(start + size, n)], 0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._core.numpy_dual import KERNELS, LONGEST, Basis, squared_lengths
-from .._core.numpy_rows import is_regular
+from .._core.numpy_rows import _winners, is_regular
 from .._core.seam import Array, Csr, Floats, Indices, Matrix, Scaling
 from .._input import refuse_not_finite
 from .._limits import MAX_WEIGHTS
@@ -16,7 +16,7 @@ from .._scoring import Predictor
 from .._settings import checked
 from .._sparse import regularised
 from ._rows import as_scaling
-from ._scoring import as_terms, kernel_scores, winners
+from ._scoring import as_terms, kernel_scores
 
 if TYPE_CHECKING:
     from .._core.interface import Loops
@@ -73,7 +73,7 @@ class KernelModel:
     def classify(self, loops: "Loops", X: Matrix, names: Array | None, n_jobs: Any) -> Array:
         if self.kernel == "precomputed":
             return Predictor(loops, self.classes, self.table()).classify(X, names, n_jobs)
-        return self.classes.take(winners(self._kernel_scores(loops, X, names, n_jobs)))
+        return self.classes.take(_winners(self._kernel_scores(loops, X, names, n_jobs)))
 
     def _kernel_scores(self, loops: "Loops", X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
         (basis, terms, scaling), X = self._prepared, regularised(X, loops)

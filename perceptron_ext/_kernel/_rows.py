@@ -82,13 +82,10 @@ def _non_zeros(X: Matrix) -> Csr:
     return Csr(X.take(places), columns.take(places), starts.astype(np.int32), (n, d))
 
 
-def scaled_pieces(examples: Examples, scaling: Scaling) -> list[Csr]:
-    """The non-zeros of the scaled examples, a stretch at a time."""
+def scaled_non_zeros(examples: Examples, scaling: Scaling) -> Csr:
+    """The scaled examples as sparse rows, made a stretch at a time."""
     size = 1 + CONVERTED // (row_width(examples.X) + len(scaling.centred))
-    return [_non_zeros(scaled(piece.X, piece.rows, scaling)) for piece in stretches(examples, 1, size)]
-
-
-def stacked(pieces: list[Csr]) -> Csr:
+    pieces = [_non_zeros(scaled(piece.X, piece.rows, scaling)) for piece in stretches(examples, 1, size)]
     if len(pieces) == 1:
         return pieces[0]
     ends = np.cumsum([0] + [len(piece.values) for piece in pieces]).tolist()

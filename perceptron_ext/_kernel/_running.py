@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._core.numpy_dual import GROUP, TERM, Basis
-from .._core.seam import Array, Examples, Floats, Indices, Matrix
-from .._input import row_range
+from .._core.seam import Array, Csr, Examples, Floats, Indices, Matrix
+from .._input import row_range, row_width
+from .._stretches import CONVERTED
 from .._threads import for_each
 from ._scoring import STRETCH, aligned, in_groups, term_stretches, threads_for, value_cost, zero_scores
 
@@ -29,6 +30,16 @@ SPARSEST = 32
 CACHED_COST = 64
 
 
+def _count_columns(rows: Csr) -> int:
+    """How many columns are in use, or a little more."""
+    if rows.shape[1] <= max(64, 2 * row_width(rows)):
+        return rows.shape[1]
+    used = np.zeros(rows.shape[1], bool)
+    for start in range(0, len(rows.columns), CONVERTED):
+        used[rows.columns[start : start + CONVERTED]] = True
+    return int(np.count_nonzero(used))
+
+
 class RunningScores:
     """Trains on X, which holds the rows of the basis or, for a precomputed kernel, its values."""
 
@@ -37,9 +48,9 @@ class RunningScores:
     ) -> None:
         """An update moves at most `n_moved` classifiers. `room` is the number of values that may be cached."""
         self.loops, self.basis, self.n_jobs = loops, basis, n_jobs
-        n, d = X.shape
+        n = X.shape[0]
         self.scores, self.cost = zero_scores(n_classifiers, n), value_cost(basis) + 2 * n_moved
-        self.n_used = n_used = d if d <= 256 else int(np.count_nonzero(np.bincount(basis.rows.columns)))
+        self.n_used = n_used = _count_columns(basis.rows)
         laid_out = in_groups(n) * (n_used + 2)
         self.small = basis.kernel == "precomputed" or (n <= SMALL_ROWS and laid_out <= SMALL_VALUES)
         keep = self.small or laid_out <= min(room, SPARSEST * len(basis.rows.values))

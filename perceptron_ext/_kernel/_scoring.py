@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._core.numpy_dual import GROUP, TERM, Basis
+from .._core.numpy_rows import _finite
 from .._core.seam import Array, Floats, Indices, Matrix, Scaling
 from .._input import row_range, row_width
 from .._stretches import CONVERTED
@@ -99,11 +100,4 @@ def kernel_scores(
 
 @np.errstate(all="ignore")
 def add_bias(sums: Floats, bias: Floats, out: Floats) -> Floats:
-    if not np.isfinite(np.add(sums[:, : len(out)].T, bias, out=out)).all():
-        raise FloatingPointError
-    return out
-
-
-def winners(scores: Floats) -> Array:
-    """Each row's class number. A score of zero, or equal scores, give the first."""
-    return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+    return _finite(np.add(sums[:, : len(out)].T, bias, out=out))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._core.numpy_dual import LONGEST, Basis, kernel_values, squared_lengths
-from .._core.numpy_rows import entries, running_total
+from .._core.numpy_rows import _winners, entries, running_total
 from .._core.seam import Csr, Examples, Floats, Indices, Matrix, Scaling, Tables
 from .._epochs import run_epochs, warn_if_unfinished
 from .._input import refuse_not_finite, to_native
@@ -22,9 +22,9 @@ from .._state import State
 from .._stretches import stretches
 from ..exceptions import InputError
 from ._model import KernelModel
-from ._rows import as_scaling, learn_scaling, picked, scaled_pieces, stacked
+from ._rows import as_scaling, learn_scaling, picked, scaled_non_zeros
 from ._running import RunningScores
-from ._scoring import add_bias, as_terms, kernel_scores, winners, zero_scores
+from ._scoring import add_bias, as_terms, kernel_scores, zero_scores
 
 if TYPE_CHECKING:
     from .._core.interface import Loops
@@ -48,11 +48,6 @@ class KernelSettings(NamedTuple):
 
 def fit_kernel(problem: Problem, settings: Settings, own: KernelSettings, loops: "Loops") -> KernelModel:
     n_rows, n_columns = problem.examples.X.shape
-    if own.kernel == "precomputed" and n_rows != n_columns:
-        raise InputError(
-            f"With kernel='precomputed', X must be the square matrix of the training rows' kernel values, but its "
-            f"shape is {(n_rows, n_columns)}."
-        )
     if n_rows * problem.n_classifiers > MAX_WEIGHTS:
         raise InputError(
             f"{n_rows:,} rows × {len(problem.classes):,} classes are past the limit of {MAX_WEIGHTS:,} coefficients. "
@@ -128,19 +123,18 @@ class KernelTrainer(DualTrainer):
         super().__init__(loops, len(problem.classes))
         X, labels, weights, rows = problem.examples
         self.scaling, self.numbers_in_X = learn_scaling(problem.examples, settings, own.kernel, loops), rows
-        pieces = scaled_pieces(problem.examples, self.scaling)
-        lengths = np.concatenate([squared_lengths(piece) for piece in pieces])
+        basis_rows = scaled_non_zeros(problem.examples, self.scaling)
+        lengths = squared_lengths(basis_rows)
         if not lengths.max() <= LONGEST:
             raise FloatingPointError
         gamma = 1 / X.shape[1] if own.gamma == "auto" else own.gamma
         if isinstance(gamma, str):
             length = float(running_total(lengths / len(lengths)))
             gamma = SHARPNESS.get(own.kernel, 1.0) / (length if length > 1 / LONGEST else 1.0)
-        self.basis = Basis(own.kernel, gamma, own.degree, own.coef0, stacked(pieces), lengths)
-        del pieces
+        self.basis = Basis(own.kernel, gamma, own.degree, own.coef0, basis_rows, lengths)
         if rows is not None:
             labels, weights = labels[rows], None if weights is None else weights[rows]
-        self.examples = Examples(self.basis.rows, labels, weights)
+        self.examples = Examples(basis_rows, labels, weights)
         diagonal = np.ones(len(labels)) if own.kernel == "rbf" else kernel_values(self.basis, lengths, lengths, lengths)
         self.start(problem, settings, own, diagonal)
 
@@ -155,7 +149,7 @@ class KernelTrainer(DualTrainer):
             scores = add_bias(sums, weights[-1], np.empty((len(labels), len(sums))))
         else:
             scores, labels = self._scores(weights, X, rows, self.scaling), labels[rows]
-        yield examples, winners(scores) != labels
+        yield examples, _winners(scores) != labels
 
     def separates(self, weights: Floats, examples: Examples) -> bool:
         """Whether every row is right. The rows that made the most updates mostly settle it, so they go first."""
@@ -163,7 +157,7 @@ class KernelTrainer(DualTrainer):
         if len(labels) > 4 * HARDEST:
             hardest = np.abs(weights[:-1, 0] if weights.shape[1] == 1 else weights[np.arange(len(labels)), labels])
             rows = hardest.argpartition(-HARDEST)[-HARDEST:].astype(np.int32)
-            if (winners(self._scores(weights, X, rows, None)) != labels[rows]).any():
+            if (_winners(self._scores(weights, X, rows, None)) != labels[rows]).any():
                 return False
         return not any(np.count_nonzero(wrong) for _, wrong in self._wrong(weights, examples))
 
@@ -178,6 +172,7 @@ class PrecomputedTrainer(DualTrainer):
         for piece in stretches(self.examples._replace(rows=None), 1):
             if not loops.within(piece.X, 0.0, _LARGEST):
                 refuse_not_finite(X, problem.names)
+        _check_symmetry(X)
         if isinstance(X, Csr):
             visits, columns, values = entries(X, None)
             diagonal = np.bincount(visits, values * (visits == columns), n).astype(np.float64)
@@ -187,3 +182,28 @@ class PrecomputedTrainer(DualTrainer):
         self.basis = Basis(own.kernel, 1.0, own.degree, own.coef0, nothing, np.zeros(n))
         self.scaling = as_scaling(np.zeros(n), np.ones(n))
         self.start(problem, settings, own, diagonal if self.examples.rows is None else diagonal[self.examples.rows])
+
+
+@np.errstate(all="ignore")
+def _check_symmetry(X: Matrix) -> None:
+    """Refuse a matrix that is plainly no kernel's, by a sample: reading all of its columns would outlast training."""
+    if X.shape[0] != X.shape[1]:
+        raise InputError(
+            "With kernel='precomputed', X must be the square matrix of the training rows' kernel values, but its "
+            f"shape is {X.shape}."
+        )
+    step = 1 + X.shape[0] // 64
+    rows = np.arange(0, X.shape[0], step, dtype=np.int32)
+    if isinstance(X, Csr):
+        sample, (visits, columns, values) = np.zeros((len(rows), len(rows))), entries(X, rows)
+        found = columns % step == 0
+        sample[visits[found], columns[found] // step] = values[found]
+    else:
+        sample = X[::step, ::step].astype(np.float64)
+    gaps = np.abs(sample - sample.T)
+    if gaps.max() > 1e-3 * np.abs(sample).max():
+        i, j = divmod(int(gaps.argmax()), len(rows))
+        raise InputError(
+            f"With kernel='precomputed', X must be symmetric, but X[{rows[i]}, {rows[j]}] is {sample[i, j]} and "
+            f"X[{rows[j]}, {rows[i]}] is {sample[j, i]}. Pass the kernel of each pair of training rows."
+        )
