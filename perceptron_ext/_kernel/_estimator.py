@@ -12,8 +12,9 @@ from .._input import as_matrix, check_columns
 from .._perceptron import CLASSIC, DEFAULTS
 from .._problem import prepare
 from .._settings import COUNT, NOT_NEGATIVE, POSITIVE, Settings, _choice, _real, check_settings, checked
+from .._sparse import regularised
 from ._model import MAX_DEGREE, KernelModel
-from ._training import KernelSettings, fit_kernel
+from ._training import KernelSettings, check_finite, fit_kernel
 
 KINDS = {
     "kernel": _choice(*KERNELS),
@@ -141,6 +142,9 @@ class KernelPerceptron(Classifier):
     def _checked(self, X: Any) -> tuple[Matrix, Array | None]:
         model = self._fitted()
         X, names = as_matrix(X)
+        if model.kernel == "precomputed" and X.shape[1] != model.n_columns:  # scikit-learn expects NaN named first
+            loops = loops_for(self.backend)
+            check_finite(regularised(X, loops), names, loops)
         check_columns(X, names, model.n_columns, model.names, "KernelPerceptron")
         return X, names
 

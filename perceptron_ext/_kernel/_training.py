@@ -11,15 +11,15 @@ import numpy as np
 
 from .._core.numpy_dual import LONGEST, Basis, kernel_values, squared_lengths
 from .._core.numpy_rows import _winners, entries, running_total
-from .._core.seam import Csr, Examples, Floats, Indices, Matrix, Scaling, Tables
+from .._core.seam import Array, Csr, Examples, Floats, Indices, Matrix, Scaling, Tables
 from .._epochs import run_epochs, warn_if_unfinished
-from .._input import refuse_not_finite, to_native
+from .._input import refuse_not_finite, row_range, row_width, to_native
 from .._limits import MAX_WEIGHTS
 from .._problem import Problem
 from .._scoring import Examiner
 from .._settings import Settings
 from .._state import State
-from .._stretches import stretches
+from .._stretches import CONVERTED
 from ..exceptions import InputError
 from ._model import KernelModel
 from ._rows import as_scaling, learn_scaling, picked, scaled_non_zeros
@@ -169,9 +169,7 @@ class PrecomputedTrainer(DualTrainer):
         super().__init__(loops, len(problem.classes))
         X, n = to_native(problem.examples.X), problem.examples.X.shape[0]
         self.examples = problem.examples._replace(X=X)
-        for piece in stretches(self.examples._replace(rows=None), 1):
-            if not loops.within(piece.X, 0.0, _LARGEST):
-                refuse_not_finite(X, problem.names)
+        check_finite(X, problem.names, loops)
         _check_symmetry(X)
         if isinstance(X, Csr):
             visits, columns, values = entries(X, None)
@@ -182,6 +180,14 @@ class PrecomputedTrainer(DualTrainer):
         self.basis = Basis(own.kernel, 1.0, own.degree, own.coef0, nothing, np.zeros(n))
         self.scaling = as_scaling(np.zeros(n), np.ones(n))
         self.start(problem, settings, own, diagonal if self.examples.rows is None else diagonal[self.examples.rows])
+
+
+def check_finite(X: Matrix, names: Array | None, loops: "Loops") -> None:
+    """Look at all of a precomputed matrix, of which training reads only some rows."""
+    size = 1 + CONVERTED // row_width(X)
+    for start in range(0, X.shape[0], size):
+        if not loops.within(to_native(row_range(X, start, start + size)), 0.0, _LARGEST):
+            refuse_not_finite(X, names)
 
 
 @np.errstate(all="ignore")
