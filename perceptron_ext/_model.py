@@ -1,7 +1,7 @@
 """A trained linear model: its state, its record, and the weights that it predicts with."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -49,6 +49,10 @@ class LinearModel:
     def publish(self, table: Floats | None) -> None:
         self.published, self.cached = table, None
 
+    def is_edited(self) -> bool:
+        """Whether predictions follow other weights than the state's: the user's, or those that `fit` chose."""
+        return self.published is not None and not np.array_equal(self.published, self.state.result())
+
     def assign(self, coef: Any, intercept: Any, name: str) -> None:
         self.publish(with_weights(self.table(), coef, intercept, name))
 
@@ -57,10 +61,10 @@ class LinearModel:
         state = self.state
         if self.published is None:
             many = len(X.values) > self.n_columns if isinstance(X, Csr) else len(X) >= TILE
-            if many or (state.l1 and not isinstance(X, Csr)):
-                self.table()
-            elif state.l1:
+            if state.l1 and not many and isinstance(X, Csr) and np.isfinite(X.values).all():
                 return self._narrowed(backend, X)
+            if state.l1 or many:
+                self.table()
         cached = self.cached
         if cached is None or cached[0] != backend:
             tables = state.tables[:2] if self.published is None else (self.published,)
@@ -68,15 +72,15 @@ class LinearModel:
         cached[1].per_step = 1 / (state.steps or 1)
         return cached[1], X
 
-    def _narrowed(self, backend: str, X: Any) -> tuple[Predictor, Matrix]:
+    def _narrowed(self, backend: str, X: Csr) -> tuple[Predictor, Matrix]:
         """The l1 penalty's zeros are found in Python, for just the columns that matter to X."""
         loops = loops_for(backend)
-        X = regularised(X, loops)
-        used = X.columns[: X.starts[-1]]
+        values, stored, starts, shape = cast(Csr, regularised(X, loops))
+        used = stored[: starts[-1]]
         columns = np.union1d(used, self.state.scaling.centred if self.state.scaling else used)
         narrow = np.searchsorted(columns, used).astype(used.dtype)
         table = self.state.result(columns=np.union1d(columns, [self.n_columns - 1]))
-        return Predictor(loops, self.classes, table), Csr(X.values, narrow, X.starts, (X.shape[0], len(table) - 1))
+        return Predictor(loops, self.classes, table), Csr(values, narrow, starts, (shape[0], len(table) - 1))
 
 
 def with_weights(table: Floats, coef: Any, intercept: Any, name: str) -> Floats:

@@ -1,5 +1,6 @@
 """The linear perceptron."""
 
+import copy
 import operator
 from typing import Any, ClassVar, Self
 
@@ -93,6 +94,7 @@ class Perceptron(Classifier):
     """
 
     _model: LinearModel | None = None
+    _classes_ahead: Any = None  # the `classes` of a first batch that had nothing to learn from
     _routed: ClassVar = {
         "fit": ("coef_init", "intercept_init", "sample_weight"),
         "partial_fit": ("classes", "sample_weight"),
@@ -198,7 +200,11 @@ class Perceptron(Classifier):
             settings = model.stream.settings
         else:
             settings = self._settings()
+        if model is None and classes is None:
+            classes = self._classes_ahead
         self._model = learn_batch(model, settings, X, y, classes, sample_weight)
+        if self._model is None:
+            self._classes_ahead = copy.copy(classes)
         return self
 
     def _predictor(self, X: Any) -> tuple[Predictor, Matrix, Array | None]:

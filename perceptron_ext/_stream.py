@@ -1,12 +1,17 @@
-"""`partial_fit`: one pass over a batch. Everything happens at fixed places in the stream, so batches leave no trace."""
+"""`partial_fit`: one pass over a batch. Everything happens at fixed places in the stream, so batches leave no trace.
 
+A refused batch must change nothing. One that cannot fail is learned in place, at the cost of its own values. Any other
+is learned on a copy of the model, which a failure just drops.
+"""
+
+import bisect
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._core import loops_for
-from ._core.seam import Array, Csr, Examples, Floats, Indices, Matrix, Tables
+from ._core.seam import Array, Csr, Examples, Floats, Matrix, Tables
 from ._input import as_matrix, check_columns, is_mapped, is_native, refuse_not_finite, to_native
 from ._labels import as_labels, check_sample_weight, class_weights, encode, times, weighted_rows
 from ._limits import check_model_size
@@ -18,62 +23,99 @@ from ._state import State
 from ._stretches import n_visits, stretches, visits
 from .exceptions import InputError, InputTypeError
 
+if TYPE_CHECKING:
+    from ._core.interface import Loops
+
 #: With all values, rates and scales within about this factor of 1, and weights below TAME_WEIGHT, no stream of under
-#: 2⁶³ rows can overflow. A small batch is then learned in place; any other on a copy, which a failure just drops.
+#: 2⁶³ rows can overflow.
 TAME, TAME_WEIGHT = 1e20, 1e200
+#: A batch with more rows, or with more values than this and than the model has columns, pays for a copy of the model.
+SMALL_ROWS, SMALL_VALUES = 4096, 2**14
 
 
 class Stream:
-    """What `partial_fit` keeps between calls so that one row costs little. The model's arrays are its own."""
+    """What `partial_fit` keeps between calls so that one row costs little. It writes to the model's arrays."""
 
     def __init__(self, model: LinearModel, settings: Settings) -> None:
         self.settings, self.loops = settings, loops_for(settings.backend)
-        self.numbers = {label: number for number, label in enumerate(model.classes.tolist())}
-        self.class_weights = None
-        if settings.class_weight is not None:
-            self.class_weights = class_weights(settings.class_weight, model.classes, complete=False)
-        self.tame = False
-        self.renew(model.state)
+        self.numbers: dict[Any, int] = {}  # of the labels; empty unless the state is tame
+        self.renew(model)
 
-    def renew(self, state: State) -> None:
+    def renew(self, model: LinearModel) -> None:
+        """Follow a change of the model's classes or scaling."""
+        state, by_label = model.state, self.settings.class_weight
+        self.class_weights = None if by_label is None else class_weights(by_label, model.classes, complete=False)
         self.learner = self.loops.Learner(state.tables, state.scaling, state.rule(self.settings, self.class_weights))
 
-    def learn(self, model: LinearModel, examples: Examples) -> None:
-        """Learn rows that the loops can read. The scaling is refreshed after rows 1, 2, 4, 8, …"""
-        state = model.state
+    def learn(self, model: LinearModel, examples: Examples, n: int) -> None:
+        """Learn `n` rows that the loops can read. The scaling is refreshed after rows 1, 2, 4, 8, …"""
+        state, until_refresh = model.state, None
         if state.statistics is not None:
-            n, room = n_visits(examples), (1 << state.rows_seen.bit_length()) - state.rows_seen
-            if n > room:
-                self.learn(model, visits(examples, 0, room))
-                self.learn(model, visits(examples, room, n))
+            until_refresh = (1 << state.rows_seen.bit_length()) - state.rows_seen
+            if n > until_refresh:
+                self.learn(model, visits(examples, 0, until_refresh), until_refresh)
+                self.learn(model, visits(examples, until_refresh, n), n - until_refresh)
                 return
             observe(state, examples, self.loops, True)
-        else:
-            n, room = n_visits(examples), 0
         mistakes, updates = self.learner.train(examples, state.steps)
         state.steps += n
-        if not model.streaming:
-            model.errors, model.streaming, model.converged = [*model.errors, 0], True, False
         model.errors[-1] += mistakes
         model.n_updates += updates
-        if n == room:
+        if n == until_refresh:
             state.refresh(self.settings, carry_weights=True)
-            self.renew(state)
+            self.renew(model)
 
-    def inspect(self, state: State) -> None:
-        """Note whether the state is tame, and raise FloatingPointError if it is not even finite."""
+    def learn_in_place(self, model: LinearModel, X: Matrix, y: Array, weights: Floats | None) -> bool:
+        """Learn the batch if it is small, has only known labels, and cannot overflow. Else change nothing."""
+        n = len(y)
+        size = len(X.values) if isinstance(X, Csr) else X.size
+        if not 0 < n <= SMALL_ROWS or (size > SMALL_VALUES and size > model.n_columns) or not is_native(X):
+            return False
+        try:
+            numbers = [self.numbers[y.item()]] if n == 1 else list(map(self.numbers.__getitem__, y.tolist()))
+        except (KeyError, TypeError):
+            return False
+        labels, rows = np.array(numbers, np.int32), None
+        if self.class_weights is not None:
+            weights = times(weights, self.class_weights[labels])
+        if not self.loops.within(X, 1 / TAME, TAME):
+            return False
+        if weights is not None:
+            if not weights.max() <= TAME:
+                return False
+            rows = weighted_rows(weights)
+            n = n if rows is None else len(rows)
+            if n == 0:
+                return True
+        if model.published is not None:
+            if model.is_edited():
+                return False
+            model.publish(None)
+        self.learn(model, Examples(X, labels, weights, rows), n)
+        return True
+
+    def inspect(self, model: LinearModel) -> None:
+        """Allow learning in place if the state is tame. Raise FloatingPointError if the stream could not go on."""
+        state, settings = model.state, self.settings
 
         def below(limit: float, *arrays: Floats | None) -> bool:
             return all(self.loops.within(a.reshape(1, -1), 0.0, limit) for a in arrays if a is not None)
 
-        self.tame = (
+        if (
             below(TAME_WEIGHT, *state.tables)
             and below(TAME**3, state.statistics, state.scaling and state.scaling.factor)
             and (state.statistics is None or self.loops.within(state.statistics[1:2], 1 / TAME, TAME))
-            and max(self.settings.eta0, self.settings.margin, self.settings.alpha) <= TAME
+            and max(settings.eta0, settings.margin, settings.alpha) <= TAME
             and state.total_weight <= TAME**2
-        )
-        if not self.tame and not below(np.finfo(np.float64).max, *state.tables, state.statistics):
+        ):
+            self.numbers = {label: number for number, label in enumerate(model.classes.tolist())}
+            return
+        # Overflow that waited for the next refresh would be blamed on a later batch, and on every one after it.
+        ahead = state.copy()
+        if ahead.statistics is not None:
+            ahead.refresh(settings, carry_weights=True)
+            ahead.rule(settings, None)
+        if not below(np.finfo(np.float64).max, *ahead.tables, state.result()):
             raise FloatingPointError
 
 
@@ -83,58 +125,40 @@ def learn_batch(
     """The model after the batch: the same object, or a new one. After an error the old one is as it was."""
     stream = model.stream if model else None
     if stream is None or stream.settings is not settings:
-        _refuse_whole_data_settings(settings)
+        _refuse_settings(model, settings)
         stream = None
     loops = stream.loops if stream else loops_for(settings.backend)
+    if type(X) is list and not X:  # a list of no rows cannot show its width
+        X = np.empty((0, model.n_columns if model else 1))
     X, names = as_matrix(X)
-    if model is not None:
+    if model is None:
+        check_model_size(2, X.shape[1])
+    else:
         check_columns(X, names, model.n_columns, model.names, "Perceptron")
     n = X.shape[0]
     y, weights = as_labels(y, n), check_sample_weight(sample_weight, n)
     X = regularised(X, loops) if type(X) is Csr else X if is_native(X) or is_mapped(X) else to_native(X)
     if classes is not None:
-        classes = _check_classes(model, as_labels(classes, None, "classes"), loops)
-    if model and stream and stream.tame and model.published is None and (classes is None or model.classes_fixed):
-        examples = _safe_examples(model, stream, X, y, weights)
-        if examples:
-            stream.learn(model, examples)
-            return model
-    rows = weighted_rows(weights)
-    found, labels = encode(y, loops, rows)
-    if settings.class_weight is not None and len(found):
-        if classes is not None:
-            class_weights(settings.class_weight, classes, complete=True)
-        weights = times(weights, class_weights(settings.class_weight, found, complete=False)[labels])
-        rows = weighted_rows(weights)
-        found, labels = encode(y, loops, rows)
+        classes = _check_classes(model, settings, as_labels(classes, None, "classes"), loops)
+    if model and stream and (classes is None or model.classes_fixed) and stream.learn_in_place(model, X, y, weights):
+        return model
+    found, examples = _encoded(X, y, weights, settings, loops)
     if not len(found):
         return model
+    if model is not None:
+        model = _own_copy(model, settings)
+    else:
+        check_model_size(len(found if classes is None else classes), X.shape[1])
+        model = _new_model(found[:0] if classes is None else classes, X.shape[1], names, settings)
+    model.classes_fixed = model.classes_fixed or classes is not None
     try:
-        model = _own_copy(model, settings, X.shape[1], names, found[:0] if classes is None else classes)
-        model.classes_fixed = model.classes_fixed or classes is not None
-        _learn_with_new_classes(model, settings, Examples(X, labels, weights, rows), found)
+        _learn_with_new_classes(model, settings, examples, found)
     except FloatingPointError:
-        refuse_not_finite(X, names, rows)
+        refuse_not_finite(X, names, examples.rows)
     return model
 
 
-def _safe_examples(model: LinearModel, stream: Stream, X: Matrix, y: Array, weights: Floats | None) -> Examples | None:
-    """The batch, if it is small beside the model, has only known labels, and cannot overflow."""
-    size = len(X.values) if type(X) is Csr else len(y) * X.shape[1]
-    if not 0 < len(y) <= 4096 or size > max(2**14, model.n_columns) or not is_native(X):
-        return None
-    try:
-        labels: Indices = np.array([stream.numbers[label] for label in y.tolist()], np.int32)
-    except (KeyError, TypeError):
-        return None
-    if stream.class_weights is not None:
-        weights = times(weights, stream.class_weights[labels])
-    if not stream.loops.within(X, 1 / TAME, TAME) or (weights is not None and not 0 < weights.max() <= TAME):
-        return None
-    return Examples(X, labels, weights, weighted_rows(weights))
-
-
-def _refuse_whole_data_settings(settings: Settings) -> None:
+def _refuse_settings(model: LinearModel | None, settings: Settings) -> None:
     for wording, is_set in (
         ("keep='best'", settings.keep == "best"),
         ("early_stopping=True", settings.early_stopping),
@@ -142,77 +166,105 @@ def _refuse_whole_data_settings(settings: Settings) -> None:
     ):
         if is_set:
             raise InputError(f"{wording} needs all the data at once, so partial_fit cannot honour it. Use fit.")
+    if model is not None and settings.scale and model.state.scaling is None:
+        raise InputError(
+            "scale=True cannot start midway: the weights so far were learned with scale=False, in other units. "
+            "Set scale=False again, call fit, or start a new model."
+        )
 
 
-def _check_classes(model: LinearModel | None, given: Array, loops: Any) -> Array:
+def _check_classes(model: LinearModel | None, settings: Settings, given: Array, loops: "Loops") -> Array:
     if model is not None and given.tolist() == model.classes.tolist():
-        return model.classes
-    classes = encode(given, loops)[0]
-    if model is not None and classes.tolist() != model.classes.tolist():
-        raise InputError(f"classes={classes.tolist()} is not the same as the model's {model.classes.tolist()}.")
-    if model is None and len(classes) < 2:
-        raise InputError(f"classes must name at least two, not {classes.tolist()}.")
+        classes = model.classes
+    else:
+        classes = encode(given, loops)[0]
+        if model is not None and classes.tolist() != model.classes.tolist():
+            raise InputError(f"classes={_listed(classes)} is not the same as the model's {_listed(model.classes)}.")
+    if len(classes) < 2:
+        raise InputError(f"classes must name at least two, not {_listed(classes)}.")
+    if settings.class_weight is not None and (model is None or not model.classes_fixed):
+        class_weights(settings.class_weight, classes, complete=True)
     return classes
 
 
-def _own_copy(
-    model: LinearModel | None, settings: Settings, n_columns: int, names: Array | None, classes: Array
-) -> LinearModel:
+def _listed(classes: Array) -> str:
+    return str(classes.tolist()) if len(classes) <= 30 else f"{str(classes[:30].tolist())[:-1]}, …]"
+
+
+def _encoded(X: Matrix, y: Array, weights: Floats | None, settings: Settings, loops: "Loops") -> tuple[Array, Examples]:
+    """The classes of the rows that have weight, and those rows, with labels that number these classes."""
+    rows = weighted_rows(weights)
+    found, labels = encode(y, loops, rows)
+    if settings.class_weight is not None and len(found):
+        by_class = class_weights(settings.class_weight, found, complete=False)
+        weights = times(weights, by_class[labels])
+        rows = weighted_rows(weights)
+        if rows is not None:
+            found, labels = encode(y, loops, rows)
+    return found, Examples(X, labels, weights, rows)
+
+
+def _new_model(classes: Array, n_columns: int, names: Array | None, settings: Settings) -> LinearModel:
+    state = State.start(n_columns, len(classes) if len(classes) > 2 else 1, settings)
+    return LinearModel(state, classes, names, [0], streaming=True)
+
+
+def _own_copy(model: LinearModel, settings: Settings) -> LinearModel:
     """A model that shares no memory with the old one, and goes on from the weights that the user saw or set."""
-    if model is None:
-        check_model_size(len(classes), n_columns)
-        return LinearModel(
-            State.start(n_columns, len(classes) if len(classes) > 2 else 1, settings), classes, names, []
-        )
     state = model.state.copy()
-    was_scaled = state.scaling is not None
-    edited = model.published is not None and not np.array_equal(model.published, state.result())
     state.equip(settings)
-    if edited:
+    if model.is_edited():
         state.restart_from(model.table())
-    if state.scaling and not was_scaled and state.rows_seen:
-        state.refresh(settings, carry_weights=False)
-    return replace(model, state=state, errors=list(model.errors), published=None, cached=None, stream=None)
+    if state.scaling and len(state.scaling.centred) and not settings.fit_intercept:
+        state.refresh(settings, carry_weights=False)  # centring works through the bias, which must now stay
+    errors = list(model.errors) if model.streaming else [*model.errors, 0]
+    return replace(
+        model, state=state, errors=errors, converged=False, streaming=True, published=None, cached=None, stream=None
+    )
 
 
 def _learn_with_new_classes(model: LinearModel, settings: Settings, examples: Examples, found: Array) -> None:
     """Learn examples whose labels number the classes `found`. Each new class joins just before its first row."""
-    labels, known = found.tolist(), set(model.classes.tolist())
-    new = [number for number, label in enumerate(labels) if label not in known]
-    if new and model.classes_fixed:
-        raise InputError(f"y holds {labels[new[0]]!r}, which is not among classes={model.classes.tolist()}.")
-    check_model_size(len(known) + len(new), model.n_columns)
-    arrivals: list[tuple[int, int | None]] = [(n_visits(examples), None)]
-    if new:
+    known = {label: number for number, label in enumerate(model.classes.tolist())}
+    numbers = np.array([known.get(label, -1) for label in found.tolist()], np.int32)  # in the model
+    new = np.flatnonzero(numbers < 0)
+    arrivals: list[tuple[int, int]] = []
+    if len(new):
+        if model.classes_fixed:
+            raise InputError(f"y holds {found.item(new[0])!r}, which is not among classes={_listed(model.classes)}.")
+        check_model_size(len(known) + len(new), model.n_columns)
         visited = examples.labels if examples.rows is None else examples.labels[examples.rows]
-        arrivals = sorted(zip(np.unique(visited, return_index=True)[1][new].tolist(), new, strict=True)) + arrivals
-    start = 0
-    for stop, newcomer in arrivals:
-        stream = Stream(model, settings)
-        numbers = np.array([stream.numbers.get(label, 0) for label in labels], np.int32)
-        for X, codes, weights, rows in stretches(visits(examples, start, stop), len(model.classes)):
-            stream.learn(model, Examples(X, numbers.take(codes), weights, rows))
+        arrivals = sorted(zip(np.unique(visited, return_index=True)[1][new].tolist(), new.tolist(), strict=True))
+    stream, start = Stream(model, settings), 0
+    for stop, newcomer in [*arrivals, (n_visits(examples), None)]:
+        for X, labels, weights, rows in stretches(visits(examples, start, stop), len(model.classes)):
+            piece = Examples(X, numbers.take(labels), weights, rows)
+            stream.learn(model, piece, n_visits(piece))
         if newcomer is not None:
-            _add_class(model, found[newcomer : newcomer + 1])
-        start = stop
-    stream.inspect(model.state)
+            place = _add_class(model, found[newcomer : newcomer + 1])
+            numbers += numbers >= place
+            numbers[newcomer], start = place, stop
+            stream.renew(model)
+    stream.inspect(model)
     model.stream = stream
 
 
-def _add_class(model: LinearModel, label: Array) -> None:
-    """One classifier serves up to two classes, the first being the negative one. A third gives each its own."""
+def _add_class(model: LinearModel, label: Array) -> int:
+    """Give the class its place in the sorted order, and return that."""
     old = model.classes
     try:
-        place = sum(known < label.tolist()[0] for known in old.tolist())
+        place = bisect.bisect(range(len(old)), label.item(), key=old.item)
     except TypeError as error:
-        raise InputTypeError(
-            f"The label {label.tolist()[0]!r} is of another kind than {old.tolist()}: {error}"
-        ) from None
-    model.classes = np.concatenate([old[:place], label, old[place:]])
+        raise InputTypeError(f"The label {label.item()!r} is of another kind than {_listed(old)}: {error}") from None
+    # NumPy joins int64 and uint64 as floats, which would round large labels.
+    rounds = old.dtype.kind != "f" and label.dtype.kind != "f" and np.result_type(old, label).kind == "f"
+    model.classes = np.concatenate([old[:place], label, old[place:]], dtype=object if rounds else None)
+    model.state.tables = Tables._make(t if t is None else _widened(t, len(old), place) for t in model.state.tables)
+    return place
 
-    def widen(table: Any) -> Any:
-        if table is None or len(old) < 2:
-            return -table if table is not None and len(old) == 1 and place == 0 else table
-        return np.insert(np.hstack([-table, table]) if len(old) == 2 else table, place, 0.0, axis=1)
 
-    model.state.tables = Tables(*map(widen, model.state.tables))
+def _widened(table: Floats, n_classes: int, place: int) -> Floats:
+    """One classifier serves up to two classes, the first being the negative one. A third gives each its own."""
+    if n_classes < 2:
+        return -table if n_classes == 1 and place == 0 else table
+    return np.insert(np.hstack([-table, table]) if n_classes == 2 else table, place, 0.0, axis=1)
