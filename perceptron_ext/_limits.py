@@ -6,6 +6,7 @@ MAX_ROWS = 2**31 - 2**16
 MAX_COLUMNS = 2**26
 MAX_CLASSES = 2**16
 MAX_WEIGHTS = 2**29  # classes × columns: 4 GiB of float64
+MAX_TRACED_WEIGHTS = 2**27  # updates × weights in a `textbook.trace`: 1 GiB
 
 
 def check_model_size(n_classes: int, n_columns: int) -> None:

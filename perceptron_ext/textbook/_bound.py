@@ -55,7 +55,7 @@ def mistake_bound(model: Any, X: Any, y: Any) -> MistakeBound:
         visits, _, values = entries(rows, None)
         squares = np.bincount(visits, values * values, len(y))
     else:
-        squares = np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
+        squares = np.einsum("ij,ij->i", rows, rows, dtype=np.float64, casting="same_kind")
     weights = fitted.table()[:, 0]
     has_bias = getattr(model, "fit_intercept", True) or weights[-1] != 0
     radius, margin = float(np.sqrt(squares.max() + has_bias)), float(leads.min() / np.hypot.reduce(weights))

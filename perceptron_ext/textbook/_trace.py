@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.seam import Array, Floats
+from .._limits import MAX_TRACED_WEIGHTS
 from .._linear import LinearTrainer, Plan, fit_linear
 from .._settings import COUNT, checked
 from .._stretches import shuffled, stretches
-from ..exceptions import InputTypeError
+from ..exceptions import InputError, InputTypeError
 
 
 class Update(NamedTuple):
@@ -81,6 +82,11 @@ class _Recorder(LinearTrainer):
             if moved:
                 if len(self.record) == self.max_updates:
                     raise _Enough
+                if (len(self.record) + 1) * self.state.tables.weights.size > MAX_TRACED_WEIGHTS:
+                    raise InputError(
+                        f"A trace holds at most {MAX_TRACED_WEIGHTS:,} weights, and each update of this model has "
+                        f"{self.state.tables.weights.size:,}. Pass max_updates={len(self.record)} or less."
+                    )
                 self.record.updates.append(Update(first_epoch + 1, row, *self._running()))
         return [(mistakes, updates)]
 

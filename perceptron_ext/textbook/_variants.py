@@ -18,24 +18,40 @@ from ..exceptions import InputError
 _CLASSIC = DEFAULTS._replace(**CLASSIC)
 
 
+def _as_one_row(x: Any) -> Any:
+    """A 1-D row as a matrix. It keeps its mask or, if it was taken from a DataFrame, its column names."""
+    if hasattr(x, "iloc"):
+        return x.to_frame().T
+    return x.reshape(1, -1) if hasattr(x, "ndim") and hasattr(x, "reshape") else [x]
+
+
 class _Variant(Classifier):
     """The classic rule on the labels -1 and +1, where a score of zero predicts +1."""
 
     _model: LinearModel | None = None
     _routed: ClassVar = {"score": ("sample_weight",)}
     learning_rate: float
-    backend: str
 
     def _plan_for(self, X: Any, y: Any, steps_per_update: int, max_iter: int) -> Plan:
         eta0 = steps_per_update * checked("learning_rate", self.learning_rate, POSITIVE)
         settings, loops = _CLASSIC._replace(eta0=eta0, max_iter=max_iter), loops_for(self.backend)
         return Plan(prepare(X, y, None, settings, loops, signs=True), settings, loops)
 
+    def _train(self, plan: Plan, warn: bool) -> LinearModel:
+        model = fit_linear(plan, warn=warn)
+        if model.errors[-1] == 0:
+            model.converged = True
+        else:
+            # The engine takes a score of zero for the first class, and `predict` here takes it for the second.
+            predictor, X = model.predictor(self.backend, plan.problem.examples.X)
+            model.converged = np.array_equal(predictor.scores(X, None, None) >= 0, plan.problem.examples.labels)
+        return model
+
     def decision_function(self, X: Any) -> Any:
         """The score of each row of a matrix, or of one 1-D row."""
         model: LinearModel = self._fitted()
-        is_row = np.ndim(X) == 1
-        X, names = as_matrix(np.asarray(X).reshape(1, -1) if is_row else X)
+        is_row = np.ndim(X[:1] if isinstance(X, list | tuple) else X) == 1
+        X, names = as_matrix(_as_one_row(X) if is_row else X)
         check_columns(X, names, model.n_columns, model.names, type(self).__name__)
         predictor, X = model.predictor(self.backend, X)
         scores = predictor.scores(X, names, None)
@@ -78,7 +94,7 @@ class RosenblattPerceptron(_Variant):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train on rows in order, with the labels -1 and +1."""
-        model = fit_linear(self._plan(X, y), warn=False)
+        model = self._train(self._plan(X, y), warn=False)
         model.errors += [0] * (self.num_iter - len(model.errors))  # after an epoch with no mistake, all are alike
         self._model = model
         return self
@@ -124,7 +140,7 @@ class GradientPerceptron(_Variant):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train on rows in order, with the labels -1 and +1."""
-        self._model = fit_linear(self._plan(X, y))
+        self._model = self._train(self._plan(X, y), warn=True)
         return self
 
     @property
