@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ._core import loops_for
 from ._core.seam import Array
-from ._labels import as_labels, check_sample_weight
+from ._labels import as_labels, check_sample_weight, encode, weighted_rows
 from .exceptions import InputError, NotFittedError, interoperable
 
 
@@ -16,6 +17,7 @@ class Estimator:
     """Parameters are the constructor's arguments, stored as given. All that training learns is in `_model`."""
 
     _model: Any = None
+    backend: str
     #: The arguments that scikit-learn's metadata routing may pass to each method.
     _routed: ClassVar[dict[str, tuple[str, ...]]] = {"fit": ("sample_weight",), "score": ("sample_weight",)}
 
@@ -58,10 +60,15 @@ class Estimator:
         y, weights = as_labels(y, len(predicted)), check_sample_weight(sample_weight, len(predicted))
         if not (len(y) if weights is None else weights.any()):
             raise InputError("There are no rows to score, or all have the weight zero.")
-        if isinstance(y.item(0), str) != isinstance(predicted.item(0), str):
+        rows = weighted_rows(weights)
+        if y.dtype.kind not in "iubUS":
+            encode(y, loops_for(self.backend), rows)  # a missing or continuous label is an error, not a wrong answer
+        if rows is not None and weights is not None:
+            y, predicted, weights = y[rows], predicted[rows], weights[rows]
+        if any(isinstance(y.item(0), kind) != isinstance(predicted.item(0), kind) for kind in (str, bytes)):
             raise InputError(f"y holds labels such as {y.item(0)!r}, but the model's are like {predicted.item(0)!r}.")
         right = predicted == y
-        return np.count_nonzero(right) / len(y) if weights is None else float(np.average(right, weights=weights))
+        return int(np.count_nonzero(right)) / len(y) if weights is None else float(np.average(right, weights=weights))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the trained model to a file, whole or not at all. `perceptron_ext.load` reads it."""
@@ -103,8 +110,8 @@ class Estimator:
             raise InputError("This needs metadata routing: call sklearn.set_config(enable_metadata_routing=True).")
         request = self.get_metadata_routing()
         for name, alias in aliases.items():
-            if name not in self._routed[method]:
-                raise InputError(f"{method} takes no metadata {name!r}, only {', '.join(self._routed[method])}.")
+            if name not in (known := self._routed.get(method, ())):
+                raise InputError(f"{method} takes no metadata {name!r}. It takes: {', '.join(known) or 'none'}.")
             getattr(request, method).add_request(param=name, alias=alias)
         self._metadata_request: Any = request  # the name that scikit-learn's `clone` copies
         return self

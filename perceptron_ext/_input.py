@@ -30,7 +30,7 @@ def as_matrix(X: Any) -> tuple[Matrix, Array | None]:
 
 
 def _column_names(X: Any) -> Array | None:
-    columns = getattr(X, "columns", None)
+    columns = getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", None)  # Arrow's, or others'
     if columns is None:
         return None
     names = columns.tolist() if hasattr(columns, "tolist") else list(columns)

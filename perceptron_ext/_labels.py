@@ -109,6 +109,8 @@ def check_sample_weight(sample_weight: Any, n_rows: int) -> Floats | None:
     if sample_weight is None:
         return None
     try:
+        if type(sample_weight).__name__ == "MaskedArray":
+            sample_weight = sample_weight.astype(np.float64).filled(np.nan)
         weights = np.asarray(sample_weight, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputTypeError(f"sample_weight must hold numbers ({error}).") from None

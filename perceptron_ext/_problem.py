@@ -47,8 +47,8 @@ def prepare(X: Any, y: Any, sample_weight: Any, settings: Settings, loops: "Loop
         classes, labels = _as_signs(classes, labels)
     by_class = None
     if settings.class_weight is not None and len(classes):
-        if settings.class_weight == "balanced":
-            by_class = balanced_weights(len(classes), labels, weights)
+        if settings.class_weight == "balanced":  # by numbers of rows, not by their weights, as in scikit-learn
+            by_class = balanced_weights(len(classes), labels if rows is None else labels[rows], None)
         else:
             by_class = class_weights(settings.class_weight, classes, complete=True)
         weights = times(weights, by_class.take(labels))

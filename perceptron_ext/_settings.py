@@ -51,7 +51,7 @@ def _whole(value: Any) -> bool:
 
 def _real(value: Any) -> bool:
     is_number = type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
-    return is_number and abs(value) <= 1.7e308
+    return is_number and abs(float(value) if isinstance(value, np.floating) else value) <= 1.7e308
 
 
 def _is_seed(value: Any) -> bool:

@@ -46,7 +46,7 @@ def verify(X: Any, y: Any, **params: Any) -> Report:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             start = time.perf_counter()
-            model = Perceptron(**params, backend=backend).fit(X, y)
+            model = Perceptron(backend=backend).set_params(**params).fit(X, y)
             seconds.append(time.perf_counter() - start)
         result = {name: getattr(model, name) for name in _COMPARED}
         results.append(result | {"decision_function": model.decision_function(X), "predict": model.predict(X)})

@@ -1,0 +1,129 @@
+"""Threads and forks never hang, and the number of threads never changes a bit."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import assert_same_model, noisy, quietly
+
+from perceptron_ext import InputError, Perceptron
+
+pytestmark = quietly
+X, Y = noisy(150, 45, 3, density=0.5)
+LARGE = np.tile(X, (600, 1))  # enough work for several threads
+
+
+@pytest.fixture
+def together():
+    """Runs the calls at once, with the interpreter switching between them as often as it can."""
+
+    def run(calls):
+        start = threading.Barrier(len(calls))
+        with ThreadPoolExecutor(len(calls)) as pool:
+            futures = [pool.submit(lambda call=call: (start.wait(), call())[1]) for call in calls]
+            return [future.result(60) for future in futures]
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    yield run
+    sys.setswitchinterval(interval)
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The threads that have been started."""
+    threads, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: threads.append(thread) or start(thread))
+    return threads
+
+
+def test_fits_in_several_threads_equal_the_same_fits_in_turn(backend, together):
+    calls = [lambda seed=seed: Perceptron(random_state=seed, max_iter=3).fit(X, Y) for seed in range(4)]
+    for model, call in zip(together(calls), calls, strict=True):
+        assert_same_model(model, call())
+
+
+@pytest.mark.parametrize("params", [{}, {"penalty": "l1"}])
+def test_many_threads_predict_at_once_even_on_a_stream_that_nobody_has_read(backend, together, params):
+    expected = Perceptron(**params).partial_fit(X, Y).decision_function(X)
+    for _ in range(10):
+        model = Perceptron(**params).partial_fit(X, Y)
+        calls = [lambda n=n, m=model: [m.decision_function(X[:n]) for _ in range(5)] for n in (1, 3, 20, 150)]
+        for results in together(calls):
+            assert all(np.array_equal(scores, expected[: len(scores)]) for scores in results)
+
+
+@pytest.mark.parametrize("params", [{}, {"penalty": "l1"}])
+def test_threads_that_train_one_model_at_once_leave_a_sound_one(backend, together, params, tmp_path):
+    """Rows may be lost, since nothing orders the calls. But none fails, and the model stays whole."""
+    model = Perceptron(max_iter=1, **params).fit(X, Y)
+    rounds = range(120 if backend == "cython" else 20)
+
+    def learn(size, labels):
+        for i in rounds:
+            model.partial_fit(X[i : i + size], labels[i : i + size])
+
+    def predict():
+        for i in rounds:
+            assert set(model.predict(X[: 1 + i % 30]).tolist()) <= set(range(8)) and model.coef_.shape[1] == 45
+
+    many = np.arange(150) % 8  # new classes change the tables' shape
+    together([lambda: learn(1, Y), lambda: learn(9, many), predict, lambda: [model.fit(X, Y) for _ in range(5)]])
+    model.save(tmp_path / "model.npz")  # which checks that its parts agree
+    assert np.isfinite(model.partial_fit(X, Y).decision_function(X)).all()
+    assert_same_model(model.fit(X, Y), Perceptron(max_iter=1, **params).fit(X, Y))
+
+
+def test_n_jobs_never_changes_a_bit(backend, started):
+    one = Perceptron(n_jobs=1, max_iter=2).fit(X, Y)
+    scores, classes = one.decision_function(LARGE), one.predict(LARGE)
+    assert not started
+    for n_jobs in (None, -1, 3):
+        model = Perceptron(n_jobs=n_jobs, max_iter=2).fit(X, Y)
+        assert_same_model(model, one)
+        np.testing.assert_array_equal(model.decision_function(LARGE), scores)
+        np.testing.assert_array_equal(model.predict(LARGE), classes)
+    assert started
+
+
+def test_n_jobs_never_changes_a_large_fit():
+    y = np.arange(len(LARGE)) % 24
+    assert_same_model(*(Perceptron.classic(n_jobs=n, max_iter=1, backend="cython").fit(LARGE, y) for n in (1, 3)))
+
+
+def test_an_error_in_any_thread_names_the_first_bad_value(backend):
+    spoilt = LARGE.copy()
+    spoilt[[40_000, 80_000], 3] = np.nan
+    with pytest.raises(InputError, match="row 40000, column 3"):
+        Perceptron(n_jobs=3, max_iter=1).fit(X, Y).predict(spoilt)
+
+
+@pytest.mark.parametrize(
+    ("cores", "limit", "n_jobs", "threaded"),
+    [(4, "", None, True), (4, "1", None, False), (4, "1,4", None, False), (4, "x", None, True), (4, "1", 2, True),
+     (1, "", None, False), (1, "8", None, False), (1, "", -1, False), (2, "", -2, False)],
+)  # fmt: skip
+def test_threads_respect_omp_num_threads_and_affinity(monkeypatch, started, cores, limit, n_jobs, threaded):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(cores)), raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
+    model = Perceptron(n_jobs=n_jobs, max_iter=1).fit(X, Y)
+    model.predict(X)
+    assert not started  # small work never pays for one
+    model.predict(LARGE)
+    assert bool(started) == threaded
+
+
+def fit_and_predict():
+    return Perceptron(n_jobs=2, max_iter=2).fit(X, Y).decision_function(LARGE)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_trains_and_predicts_after_the_parent_used_threads(backend):
+    expected = fit_and_predict()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_array_equal(pool.apply_async(fit_and_predict).get(60), expected)
