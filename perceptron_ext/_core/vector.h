@@ -3,6 +3,7 @@
  * The build defines PX_AVX512 or PX_AVX2 for the modules of those names. The baseline module gets NEON on arm64
  * and plain doubles elsewhere. vector.pxd says what each primitive means.
  */
+#include <float.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -11,12 +12,21 @@
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define PX_X86 1
 #include <immintrin.h>
+#else /* the arm64 half of a universal binary has these modules too, and never loads them */
+#undef PX_AVX2
+#undef PX_AVX512
+#endif
+
+/* setup.py removes the flags that it can see. Better no compiled core than one that gives other bits. */
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(_M_FP_FAST) || FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0
+#error "The core needs each operation rounded to a double, as IEEE 754 says: no fast math, and no x87."
 #endif
 
 /* The loops pass block sizes as arguments, and rely on inlining to make constants of them. */
 #undef CYTHON_INLINE
 #ifdef _MSC_VER
 #include <intrin.h>
+#pragma fp_contract(off) /* before Visual Studio 2022, /fp:precise leaves it on */
 #define CYTHON_INLINE __forceinline
 #else
 #define CYTHON_INLINE inline __attribute__((always_inline))
