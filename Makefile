@@ -1,8 +1,12 @@
 # Each target makes what it needs. docs/building.md says what they do.
 PYTHON ?= python3
 VENV ?= .venv
+PYTHONS ?= python3.11 python3.12 python3.13
+CPUS ?= Nehalem Haswell
+
 PY = $(VENV)/bin/python
 INSTALL = $(PY) -m pip install --quiet
+ON_PATH = PATH="$(abspath $(VENV))/bin:$$PATH"
 REQUIRE = PERCEPTRON_EXT_REQUIRE_CYTHON=1
 
 CORE = perceptron_ext/_core
@@ -10,7 +14,10 @@ CYTHON = $(wildcard $(CORE)/*.pyx $(CORE)/*.pxi $(CORE)/*.pxd)
 # With no binary in place the install is tried again, since a compiler may have arrived.
 SOURCES = setup.py pyproject.toml $(CYTHON) $(wildcard $(CORE)/*.h) $(if $(wildcard $(CORE)/baseline*.so),,FORCE)
 
-.PHONY: demo test stress lint bench accuracy clean FORCE
+CHECKS = check-clang check-old-cpus check-contraction check-arm64 check-memory check-workflows \
+         check-installs check-wheel check-oldest check-numpy-alone
+
+.PHONY: demo test stress lint bench accuracy digests dist check-all $(CHECKS) clean FORCE
 
 demo: $(VENV)/has-package
 	$(VENV)/bin/perceptron-ext demo
@@ -25,7 +32,7 @@ stress: $(VENV)/has-test
 lint: $(VENV)/has-lint
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
-	PATH="$(VENV)/bin:$$PATH" cython-lint $(CYTHON)
+	$(ON_PATH) cython-lint $(CYTHON)
 	$(PY) -m mypy
 
 bench: $(VENV)/has-bench
@@ -33,6 +40,52 @@ bench: $(VENV)/has-bench
 
 accuracy: $(VENV)/has-bench
 	$(PY) -m benchmarks.accuracy $(ARGS)
+
+digests: $(VENV)/has-package
+	$(PY) tests/digests.py --write
+
+# The wheel is built from the sdist. LDSHARED keeps the path of this Python's libraries out of it.
+dist: $(VENV)/has-release
+	rm -rf dist build/dist *.egg-info
+	$(REQUIRE) LDSHARED="$(CC) -shared" $(PY) -m build --quiet --outdir build/dist
+	$(ON_PATH) auditwheel repair --strip --wheel-dir dist build/dist/*.whl
+	cp build/dist/*.tar.gz dist
+	$(ON_PATH) abi3audit --strict dist/*.whl
+	$(ON_PATH) twine check --strict dist/*
+
+check-all: $(CHECKS) stress
+
+# A check with a build of its own keeps it in build/<target>, and imports that in place of the checkout.
+BUILD = $(REQUIRE) $(PY) setup.py --quiet build --build-base build/$@ --build-lib build/$@/lib
+BUILT = PYTHONSAFEPATH=1 PYTHONPATH=$(CURDIR)/build/$@/lib:$(CURDIR)/tests:$(CURDIR)
+
+check-clang: $(VENV)/has-test
+	CC=clang CFLAGS="-Ofast -march=native -ffast-math -ffp-contract=fast" $(BUILD)
+	$(BUILT) $(PY) tests/digests.py
+
+check-old-cpus: $(VENV)/has-test
+	for cpu in $(CPUS); do env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu $$cpu,check=off $(PY) tests/digests.py || exit; done
+
+check-contraction: $(VENV)/has-test
+	CC="tools/contracting-cc.sh $(CC)" $(BUILD)
+	! $(BUILT) $(PY) tests/digests.py > build/$@/log
+	grep "other bits" build/$@/log
+
+check-arm64: $(VENV)/has-test
+	tools/check-arm64.sh $(PY) build/$@
+
+# Python never frees some memory, so leaks are left to `make stress`. C++ libraries need their runtime loaded early.
+check-memory: $(VENV)/has-test
+	CC=gcc PERCEPTRON_EXT_CHECKED=1 $(BUILD)
+	nm --dynamic build/$@/lib/$(CORE)/baseline*.so | grep -c __asan_report
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	PYTHONMALLOC=malloc $(BUILT) $(PY) -m pytest -n auto --capture=sys --ignore tests/test_build.py $(ARGS)
+
+check-workflows:
+	actionlint
+
+check-installs check-wheel check-oldest check-numpy-alone: check-%: dist
+	tools/check-install.sh $* $(if $(filter wheel,$*),$(PYTHONS),$(PYTHON))
 
 clean:
 	rm -rf build dist *.egg-info $(CORE)/*.so
@@ -53,4 +106,8 @@ $(VENV)/has-test $(VENV)/has-bench: $(VENV)/has-%: $(SOURCES) $(VENV)/has-pip
 # mypy reads the types of the optional libraries, which the tests' environment has.
 $(VENV)/has-lint: $(VENV)/has-test
 	$(INSTALL) --group lint
+	@touch $@
+
+$(VENV)/has-release: pyproject.toml $(VENV)/has-pip
+	$(INSTALL) --group release
 	@touch $@

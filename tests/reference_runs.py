@@ -47,9 +47,9 @@ def stopped(after, p, n_rows, validate):
     """The run that the stopping rule chooses. `after(n)` is the run of n epochs, and `validate` counts its errors."""
     fewest, stale, kept = float("inf"), 0, None
 
-    def patience(rule, errors_left=1):
+    def patience(rule, divisor=1):
         least, rows, most = rule
-        return (p.n_iter_no_change or min(most, least + rows // (n_rows * errors_left))) - stale
+        return (p.n_iter_no_change or min(most, least + rows // (n_rows * divisor))) - stale
 
     review = patience(NOISY)
     for epoch in range(1, p.max_iter + 1):
@@ -64,7 +64,7 @@ def stopped(after, p, n_rows, validate):
             more = patience(NOISY)
             hopeful = not validate and fewest <= max(1, SEPARABLE_SHARE * n_rows)
             if more <= 0 and hopeful and not after(epoch).converged_:
-                more = min(patience(SEPARABLE, max(1, fewest)), epoch)
+                more = min(patience(SEPARABLE, (1 + fewest) ** 2), 2 * epoch)
             if more <= 0:
                 break
             review += more
