@@ -57,7 +57,7 @@ check-all: $(CHECKS) stress
 
 # A check with a build of its own keeps it in build/<target>, and imports that in place of the checkout.
 BUILD = $(REQUIRE) $(PY) setup.py --quiet build --build-base build/$@ --build-lib build/$@/lib
-BUILT = PYTHONSAFEPATH=1 PYTHONPATH=$(CURDIR)/build/$@/lib:$(CURDIR)/tests:$(CURDIR)
+BUILT = PYTHONPATH=build/$@/lib
 
 check-clang: $(VENV)/has-test
 	CC=clang CFLAGS="-Ofast -march=native -ffast-math -ffp-contract=fast" $(BUILD)
@@ -74,12 +74,8 @@ check-contraction: $(VENV)/has-test
 check-arm64: $(VENV)/has-test
 	tools/check-arm64.sh $(PY) build/$@
 
-# Python never frees some memory, so leaks are left to `make stress`. C++ libraries need their runtime loaded early.
 check-memory: $(VENV)/has-test
-	CC=gcc PERCEPTRON_EXT_CHECKED=1 $(BUILD)
-	nm --dynamic build/$@/lib/$(CORE)/baseline*.so | grep -c __asan_report
-	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-	PYTHONMALLOC=malloc $(BUILT) $(PY) -m pytest -n auto --capture=sys --ignore tests/test_build.py $(ARGS)
+	tools/check-memory.sh $(PY) build/$@ $(ARGS)
 
 check-workflows:
 	actionlint

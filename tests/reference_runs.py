@@ -18,8 +18,8 @@ def class_factors(labels, weights, class_weight):
     classes = range(max(labels) + 1)
     if class_weight != "balanced":
         return [(class_weight or {}).get(k, 1.0) for k in classes]
-    totals = [in_order(w for w, label in zip(weights, labels, strict=True) if label == k) for k in classes]
-    return [in_order(totals) / (len(totals) * total) for total in totals]
+    counts = [sum(w > 0 for w, label in zip(weights, labels, strict=True) if label == k) for k in classes]
+    return [sum(counts) / (len(counts) * count) for count in counts]
 
 
 def weighing_positives_only(factors):
