@@ -30,7 +30,7 @@ class Result(NamedTuple):
 
 
 def seconds(call, budget=0.25):
-    """The best time of a call: at least two runs, or one if it takes over a second. Quick calls are timed in batches."""
+    """The best of at least two runs, or of one that takes over a second. Quick calls are timed in batches."""
     best, batch, spent, runs = float("inf"), 1, 0.0, 0
     while spent < budget or (runs < 2 and spent < 1):
         start = time.perf_counter()

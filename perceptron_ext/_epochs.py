@@ -108,7 +108,7 @@ def _run(
 
 
 def _final_weights(trainer: Trainer[Weights], settings: Settings) -> tuple[Weights, bool]:
-    """The weights to keep, and whether they get every training row right. Last weights that do beat a mean that fails."""
+    """The weights to keep, and whether they get every training row right: if only the last weights do, those."""
     weights = trainer.weights(average=True)
     if trainer.separates(weights, trainer.examples):
         return weights, True

@@ -9,6 +9,7 @@ import numpy as np
 from ._core.seam import Array, Csr, Indices, Matrix
 from ._limits import MAX_ROWS
 from ._sparse import as_csr
+from ._threads import for_each, thread_count
 from .exceptions import InputError, InputTypeError
 
 #: The types that are read in place.
@@ -90,13 +91,23 @@ def is_native(X: Matrix) -> bool:
     )
 
 
-def to_native(X: Matrix) -> Matrix:
+def to_native(X: Matrix, n_jobs: int | None = 1) -> Matrix:
     """X itself if it is native, else a copy in the narrowest native type that holds its values."""
     if isinstance(X, Csr) or is_native(X):
         return X
     dtype = np.uint8 if X.dtype.char in "?B" else np.float32 if np.can_cast(X.dtype, np.float32) else np.float64
-    with np.errstate(over="ignore"):  # a long double that is too large becomes infinity, and is reported as that
-        return np.array(X, dtype, order="C")
+    out = np.empty(X.shape, dtype)
+    size = max(1, 2**18 // X.shape[1])  # a block of rows stays in the cache while it is turned
+
+    def convert(start: int) -> None:
+        with np.errstate(over="ignore"):  # a long double that is too large becomes infinity, and is reported as that
+            out[start : start + size] = X[start : start + size]
+
+    if len(X) <= size:
+        convert(0)
+    else:
+        for_each(convert, range(0, len(X), size), thread_count(n_jobs))
+    return out
 
 
 def is_mapped(X: Any) -> bool:

@@ -14,9 +14,10 @@ from ._scoring import Examiner
 from ._settings import Settings
 from ._state import State
 from ._stretches import STRETCH, n_visits, row_cost, shuffled, stretches
+from ._team import Team, team_size
 
 if TYPE_CHECKING:
-    from ._core.interface import Loops
+    from ._core.interface import Learner, Loops
 
 
 _LARGEST = float(np.finfo(np.float64).max)
@@ -63,6 +64,16 @@ def observe(state: State, examples: Examples, loops: "Loops", first_values_scale
             state.total_weight = float(np.add.accumulate(np.append(state.total_weight, weights))[-1])
 
 
+def train_once(learner: "Learner | Team", state: State, examples: Examples) -> tuple[int, int]:
+    """Visit the examples in their order, stretch by stretch. Returns the mistakes and the updates."""
+    mistakes = updates = 0
+    for piece in stretches(examples, state.tables.weights.shape[1]):
+        tally = learner.train(piece, state.steps)
+        state.steps += n_visits(piece)
+        mistakes, updates = mistakes + tally[0], updates + tally[1]
+    return mistakes, updates
+
+
 class LinearTrainer(Examiner):
     """Sets up the state for a problem, and trains it epoch by epoch."""
 
@@ -86,22 +97,23 @@ class LinearTrainer(Examiner):
         self.n_rows = n_visits(self.examples)
         epoch_cost = 256 + self.n_rows * row_cost(self.examples.X, self.n_classifiers)
         self.epochs_per_stretch = STRETCH // epoch_cost if is_native(self.examples.X) else 0
+        size = team_size(self.examples.X, self.n_classifiers, rule, loops, settings.n_jobs) if epoch_cost > 2**22 else 1
+        self.team = Team(state.tables, state.scaling, rule, loops, size) if size > 1 else None
 
     def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
         state = self.state
-        if self.epochs_per_stretch:
+        if self.epochs_per_stretch and not self.team:
             n_epochs = min(most, self.epochs_per_stretch)
             tallies = self.learner.train_epochs(self.examples, state.steps, self.seed, first_epoch, n_epochs)
             state.steps += len(tallies) * self.n_rows
             return tallies
-        mistakes = updates = 0
-        for piece in stretches(shuffled(self.examples, self.loops, self.seed, first_epoch), self.n_classifiers):
-            tally = self.learner.train(piece, state.steps)
-            state.steps += n_visits(piece)
-            mistakes, updates = mistakes + tally[0], updates + tally[1]
-        return [(mistakes, updates)]
+        return [
+            train_once(self.team or self.learner, state, shuffled(self.examples, self.loops, self.seed, first_epoch))
+        ]
 
     def weights(self, average: bool) -> Floats:
+        if self.team:
+            self.team.gather()
         weights, sums, absorbed = self.state.tables
         as_they_are = sums is None and absorbed is None and not self.pockets
         table = weights if as_they_are else self.state.result(average)

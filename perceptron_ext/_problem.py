@@ -62,7 +62,7 @@ def prepare(X: Any, y: Any, sample_weight: Any, settings: Settings, loops: "Loop
         among = "" if rows is None else " among the rows whose weight is not zero"
         raise InputError(f"y has only one class ({classes.tolist()[0]!r}){among}, and training needs at least two.")
     check_model_size(len(classes), X.shape[1])
-    examples = Examples(X if is_mapped(X) else to_native(regularised(X, loops)), labels, weights, rows)
+    examples = Examples(X if is_mapped(X) else to_native(regularised(X, loops), settings.n_jobs), labels, weights, rows)
     seed = draw_seed(settings.random_state) if settings.shuffle or settings.early_stopping else 0
     validation = None
     if settings.early_stopping:

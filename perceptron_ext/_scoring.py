@@ -15,8 +15,8 @@ from ._threads import for_each, thread_count
 if TYPE_CHECKING:
     from ._core.interface import Loops
 
-#: The work, in multiplications, that pays for starting a thread.
-THREAD_WORK = 2**21
+#: The work, in multiplications, that pays for waking a thread.
+THREAD_WORK = 2**20
 #: The fewest rows that the loops score column by column.
 TILE = 16
 
@@ -60,7 +60,7 @@ class Predictor:
         n, cost = len(out), row_cost(X, self.n_classifiers)
         in_place = is_native(X) or (self.by_column and _has_native_columns(X))
         n_threads = min(thread_count(n_jobs), n * cost // THREAD_WORK) if n * cost >= 2 * THREAD_WORK else 1
-        size = min(STRETCH // cost, -(-n // (n_threads * (1 + n * cost // (8 * THREAD_WORK)))) if n_threads > 1 else n)
+        size = min(STRETCH // cost, -(-n // (n_threads * (1 + n * cost // (16 * THREAD_WORK)))) if n_threads > 1 else n)
         size = max(TILE, size if in_place else min(size, CONVERTED // 16 // row_width(X)))
 
         def fill(start: int) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._core.seam import Array, Csr, Matrix
+from ._limits import check_model_size
 from .exceptions import InputError, InputTypeError
 
 if TYPE_CHECKING:
@@ -51,17 +52,24 @@ def regularised(X: Matrix, loops: "Loops") -> Matrix:
     if not isinstance(X, Csr) or loops.is_regular(X):
         return X
     _check_starts(X.starts, X.shape[0], len(X.columns))
-    values, columns = X.values[: X.starts[-1]], X.columns[: X.starts[-1]]
-    _check_range(columns, X.shape[1], "column")
-    keys = np.repeat(np.arange(X.shape[0], dtype=np.int64) * X.shape[1], np.diff(X.starts)) + columns
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    is_first = np.concatenate([[True], keys[1:] != keys[:-1]])
-    places = np.concatenate([[0], np.cumsum(is_first)])
+    _check_range(X.columns[: X.starts[-1]], X.shape[1], "column")
+    check_model_size(1, X.shape[1])
+    values, columns = (np.empty(X.starts[-1], array.dtype) for array in (X.values, X.columns))
+    size = max(1, 2**21 * X.shape[0] // len(values))  # a stretch, for Ctrl-C
+    for start in range(0, X.shape[0], size):
+        starts = X.starts[start : start + size + 1]
+        loops.sort_rows(Csr(X.values, X.columns, starts, (len(starts) - 1, X.shape[1])), values, columns)
+    X = Csr(values, columns, X.starts, X.shape)
+    if loops.is_regular(X):
+        return X
+    is_first = np.ones(len(columns) + 1, bool)
+    is_first[1:-1] = columns[1:] != columns[:-1]
+    is_first[X.starts] = True
+    places = np.cumsum(is_first) - 1
     merged = np.zeros(places[-1], values.dtype)
     with np.errstate(all="ignore"):
-        np.add.at(merged, places[1:] - 1, values[order])
-    return Csr(merged, columns[order[is_first]], places[X.starts].astype(columns.dtype), X.shape)
+        np.add.at(merged, places[:-1], values)
+    return Csr(merged, columns[is_first[:-1]], places[X.starts].astype(columns.dtype), X.shape)
 
 
 def _check_starts(starts: Array, n: int, n_values: int) -> None:

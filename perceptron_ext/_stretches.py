@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ._core.interface import Loops
 
 #: The work of one stretch, in multiplications: some tens of milliseconds at worst. The NumPy loops see Ctrl-C anyway.
-STRETCH = 2**25
+STRETCH = 2**26
 #: The most values that are converted at a time.
 CONVERTED = 2**20
 

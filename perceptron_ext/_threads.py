@@ -1,11 +1,57 @@
-"""Shares independent pieces of work among threads. No thread outlives a call, so a fork finds none."""
+"""Shares independent pieces of work among threads."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Sequence
+from queue import SimpleQueue
 from typing import TypeVar
 
 _Piece = TypeVar("_Piece")
+
+
+class _Crew:
+    """Threads that wait for jobs. Waking one takes a third of the time of starting one."""
+
+    def __init__(self) -> None:
+        self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self.threads: list[threading.Thread] = []
+
+    def serve(self) -> None:
+        while job := self.jobs.get():
+            job()
+            del job  # or it would keep the caller's arrays alive
+
+    def hire(self, n_threads: int) -> None:
+        while len(self.threads) < n_threads:
+            thread = threading.Thread(target=self.serve, name="perceptron_ext", daemon=True)
+            try:
+                thread.start()
+            except RuntimeError:  # the system allows no more threads, and the caller's own does the work
+                return
+            self.threads.append(thread)
+
+
+_crew = _Crew()
+
+
+def _replace_crew() -> None:
+    global _crew
+    _crew = _Crew()
+
+
+def dismiss_crew() -> None:
+    """End the waiting threads. The next job hires new ones."""
+    jobs, threads = _crew.jobs, list(_crew.threads)
+    _replace_crew()
+    for _ in threads:
+        jobs.put(None)
+    for thread in threads:
+        thread.join()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=dismiss_crew, after_in_child=_replace_crew)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -31,11 +77,21 @@ def for_each(work: Callable[[_Piece], object], pieces: Sequence[_Piece], n_threa
         except BaseException as error:
             errors.append(error)
 
-    threads = [threading.Thread(target=drain) for _ in range(min(n_threads, len(pieces)) - 1)]
-    for thread in threads:
-        thread.start()
-    drain()
-    for thread in threads:
-        thread.join()
+    def assist(turn: threading.Lock) -> None:
+        if turn.acquire(blocking=False):
+            drain()
+            turn.release()
+
+    # Whoever takes a turn's lock first has it, so the caller never waits for a thread that has not begun.
+    crew, turns = _crew, [threading.Lock() for _ in range(min(n_threads, len(pieces)) - 1)]
+    try:
+        crew.hire(len(turns))
+        for turn in turns[: len(crew.threads)]:
+            crew.jobs.put(functools.partial(assist, turn))
+        drain()
+        for turn in turns:
+            turn.acquire()
+    except BaseException as error:
+        errors.append(error)
     if errors:
         raise errors[0]

@@ -1,5 +1,7 @@
 """Every engine gives the naive loop's bits, whatever the data, its storage and the settings."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import reference
@@ -132,6 +134,22 @@ def test_the_row_order_is_the_references(n):
             order = np.empty(n, np.int32)
             _core.loops_for(backend).shuffle(order, None, 7, 3)
             assert order.tolist() == expected
+
+
+@pytest.mark.parametrize("d", [12, 70])
+@pytest.mark.parametrize("n_classes", [17, 64])
+@pytest.mark.parametrize(
+    "params", [CLASSIC, {"penalty": "elasticnet", "class_weight": "balanced"}, {"keep": "best"}], ids=str
+)
+def test_classes_shared_among_threads_give_the_same_bits(d, n_classes, params):
+    X, y = noisy(12_000, d, n_classes, density=0.7)
+    params = params | {"multiclass": "ovr", "max_iter": 3}
+    for engine in engines()[1:]:
+        for stored in (np.round(X), csr_array(X)):
+            with running_on(engine) as backend, mock.patch.object(_linear, "Team", wraps=_linear.Team) as team:
+                alone, shared = (Perceptron(**params, n_jobs=n, backend=backend).fit(stored, y) for n in (1, 2))
+            assert_same_model(shared, alone)
+            assert team.call_count == 1
 
 
 def test_the_shuffle_is_even_and_mixes_sorted_rows(backend):

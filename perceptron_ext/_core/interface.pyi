@@ -7,7 +7,7 @@ and, except in scoring, sparse rows to have passed `is_regular`.
 from typing import Protocol
 
 from .numpy_dual import Basis
-from .seam import Array, Examples, Floats, Indices, Matrix, Rule, Scaling, Tables
+from .seam import Array, Csr, Examples, Floats, Indices, Matrix, Rule, Scaling, Tables
 
 class Learner(Protocol):
     """Applies a rule to tables, in place. `step` is the number of rows visited before the call."""
@@ -15,6 +15,11 @@ class Learner(Protocol):
     def __init__(self, tables: Tables, scaling: Scaling | None, rule: Rule) -> None: ...
     def train(self, examples: Examples, step: int) -> tuple[int, int]:
         """Visit the examples once. Returns the numbers of mistakes and of updates."""
+
+    def train_share(self, examples: Examples, step: int, first_class: int, wrong: Array) -> int:
+        """`train` on tables that hold only some classes, each against the rest. Sets the byte in `wrong` of each visit
+        that is a mistake, and returns the number of updates. Compiled only: NumPy's loops gain nothing from threads.
+        """
 
     def train_epochs(
         self, examples: Examples, step: int, seed: int | None, first_epoch: int, n_epochs: int
@@ -65,6 +70,9 @@ class Loops(Protocol):
 
     def observe(self, X: Matrix, rows: Indices | None, statistics: Floats, factor: Floats | None) -> None:
         """Add rows to the column statistics. A column's first value sets its `factor`, if that is given."""
+
+    def sort_rows(self, X: Csr, values: Array, columns: Array) -> None:
+        """Copy rows that are in range to the same places in these arrays, each in stable order of its columns."""
 
     def within(self, X: Matrix, low: float, high: float) -> bool:
         """Whether every value is zero or has a magnitude from `low` to `high`."""

@@ -63,7 +63,7 @@ cdef class Learner:
         t.sums = first_of(sums, t.X.d + 1, t.K)
         t.absorbed = first_of(absorbed, t.X.d, t.K)
         t.eta0, t.margin, t.joint, t.fit_intercept, t.zero_is_positive, t.period, t.decay, t.l1, rest = rule
-        t.rest_factors = <const double*>self.held.items(rest, t.K, 8)
+        t.rest_factors = <const double*>self.held.items(rest, t.K if rest is None else max(t.K, len(rest)), 8)
         if scaling is not None:
             centre, factor, centred = scaling
             t.n_centred = len(centred)
@@ -82,6 +82,19 @@ cdef class Learner:
         finally:
             self.finish(&t)
         return t.mistakes, t.updates
+
+    def train_share(self, examples, int64_t step, int first_class, wrong):
+        cdef Training t
+        cdef Borrowed held = self.begin(&t, examples, step, 0)
+        if t.joint or t.K == 1:
+            raise ValueError("only classes that are trained against the rest can be shared out")
+        t.first_class, t.first_step = first_class, step
+        t.wrong = <uint8_t*>held.items(wrong, t.X.n_visits, 1, PyBUF_WRITABLE)
+        try:
+            run(&t)
+        finally:
+            self.finish(&t)
+        return t.updates
 
     def train_epochs(self, examples, int64_t step, seed, uint64_t first_epoch, Py_ssize_t n_epochs):
         cdef Training t
@@ -112,6 +125,7 @@ cdef class Learner:
         """Fill in `t`. The scratch ends with `t.moved` and then `extra` doubles, and lives as long as the result."""
         cdef Borrowed held = Borrowed.__new__(Borrowed)
         cdef Py_ssize_t d = self.start.X.d, K = self.start.K, k, table = 0, direction
+        cdef double padding = -INFINITY if self.start.joint else NAN
         t[0] = self.start
         X, labels, row_weights, rows = examples
         held.matrix(&t.X, X, rows, d)
@@ -132,9 +146,9 @@ cdef class Learner:
         cdef double* room = held.allocate(copies + (4 + BLOCK) * direction + (BLOCK + 5) * padded(K) + 8 + extra)
         t.bias, t.scores, t.marks = carve(&room, K), carve(&room, BLOCK * padded(K)), carve(&room, 2 * padded(K) + 1)
         for k in range(padded(K)):
-            t.bias[k] = t.weights[d * K + k] if k < K else -INFINITY
+            t.bias[k] = t.weights[d * K + k] if k < K else padding
         for k in range(BLOCK * padded(K)):
-            t.scores[k] = -INFINITY
+            t.scores[k] = padding
         for k in range(2 * padded(K) + 1):
             t.marks[k] = (-INFINITY if k == K else 0) if t.joint else (1 if k == K else -1)
         t.bias_sums = t.sums + d * K if t.sums else NULL

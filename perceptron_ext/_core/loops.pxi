@@ -4,9 +4,9 @@
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.float cimport DBL_EPSILON, DBL_MAX
-from libc.math cimport INFINITY, copysign, fabs
+from libc.math cimport INFINITY, NAN, copysign, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free, malloc, qsort
 from libc.string cimport memcpy, memset
 
 from .vector cimport *
@@ -24,6 +24,7 @@ cdef enum:
 include "rows.pxi"
 include "order.pxi"
 include "columns.pxi"
+include "sorting.pxi"
 include "scores.pxi"
 include "rule.pxi"
 include "train.pxi"

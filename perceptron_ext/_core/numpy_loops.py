@@ -6,11 +6,22 @@ import numpy as np
 
 from .numpy_dual import Panel
 from .numpy_order import factorize, shuffle
-from .numpy_rows import Scorer, chunks, is_regular, length_bound, observe, running_total, slack_factor, within
+from .numpy_rows import (
+    Scorer,
+    chunks,
+    is_regular,
+    length_bound,
+    observe,
+    row_length_bound,
+    running_total,
+    slack_per_length,
+    sort_rows,
+    within,
+)
 from .numpy_rule import Verdict, add, judge, penalise, scaled_direction
 from .seam import Array, Csr, Examples, Floats, Indices, Rule, Scaling, Tables
 
-__all__ = ["Learner", "Panel", "Scorer", "factorize", "is_regular", "observe", "shuffle", "within"]
+__all__ = ["Learner", "Panel", "Scorer", "factorize", "is_regular", "observe", "shuffle", "sort_rows", "within"]
 
 SHORT_BLOCK = 48
 
@@ -64,23 +75,29 @@ class Learner:
         table, rule, block = self.tables.weights, self.rule, self.block
         binary = table.shape[1] == 1
         weights, signs = table[:-1, 0] if binary else table[:-1], 2.0 * labels - 1
-        factor, position = slack_factor(X), 0
-        slack = factor * length_bound(table)
+        row_length = row_length_bound(X)
+        # Unscaled, an update lengthens a classifier by no more than this, which saves measuring it each time.
+        # Lengths that could let a score overflow are measured, and come out infinite.
+        growth = row_length * float(rates.max())
+        measured = self.scaling or rule.rest_factors is not None or not max(growth, row_length) < 1e140
+        per_length = slack_per_length(X, row_length)
+        slack, position = per_length * length_bound(table), 0
         while position < len(X):
-            dots = X[position : position + block].dot(weights)
+            dots, clear = X[position : position + block].dot(weights), rule.margin + 2 * slack
             if binary and block <= SHORT_BLOCK:  # Python's floats are then cheaper than more calls to NumPy
-                bias, clear, skipped = table.item(-1), rule.margin + 2 * slack, 0
-                for dot in dots.tolist():  # counts to the block's length if all are right
-                    if not signs.item(position + skipped) * (dot + bias) > clear:
+                bias, first = table.item(-1), position
+                for dot in dots.tolist():
+                    if not signs.item(position) * (dot + bias) > clear:
                         break
-                    skipped += 1  # noqa: SIM113
+                    position += 1
+                skipped = position - first
             else:
                 place = slice(position, position + block)
                 leads = (dots + table[-1]) * signs[place] if binary else self._leads(dots + table[-1], labels[place])
-                right = leads > rule.margin + 2 * slack
+                right = leads > clear
                 skipped = int(right.argmin())
                 skipped = len(right) if right[skipped] else skipped
-            position += skipped
+                position += skipped
             if skipped == len(dots):
                 block = min(2 * block, 2**16)
                 continue
@@ -88,8 +105,8 @@ class Learner:
             scores = [dots.item(skipped) + table.item(-1)] if binary else (dots[skipped] + table[-1]).tolist()
             verdict = (slack < math.inf and judge(rule, scores, label, slack)) or self._judge_exactly(x, None, label)
             self._update(x, None, verdict, rates.item(position), step + position, tally)
-            slack = factor * length_bound(table)
-            position, block = position + 1, (3 * block + 2 * skipped) // 4 + 1
+            slack = per_length * length_bound(table) if measured else slack + per_length * growth
+            position, block = position + 1, (7 * block + 2 * skipped) // 8 + 2
         self.block = block
 
     def _leads(self, scores: Floats, labels: Indices) -> Floats:

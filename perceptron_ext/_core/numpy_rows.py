@@ -6,7 +6,7 @@ import numpy as np
 
 from .seam import SMALLEST_SCALE, Array, Csr, Floats, Indices, IrregularRows, Matrix
 
-CHUNK_VALUES = 2**15
+CHUNK_VALUES = 2**16
 
 
 def running_total(terms: Floats) -> Floats:
@@ -14,13 +14,18 @@ def running_total(terms: Floats) -> Floats:
     return np.add.accumulate(terms)[-1] if len(terms) else np.zeros(terms.shape[1:])
 
 
-def slack_factor(X: Floats) -> float:
-    """Times the length of a weight vector with its bias, this is the slack of any row of X: see train.pxi.
+def row_length_bound(X: Floats) -> float:
+    """No less than the length of any row with a 1 for the bias."""
+    values = X.ravel("K")
+    return (float(values.dot(values)) + 1) ** 0.5
+
+
+def slack_per_length(X: Floats, row_length: float) -> float:
+    """Times the length of a classifier with its bias, this is the slack of any row of X: see train.pxi.
 
     By Cauchy and Schwarz, the product of the lengths bounds Σ |x[j] w[j]| + |b|.
     """
-    values = X.ravel("K")
-    return 5 * (X.shape[1] + 2) * 2.0**-53 * (float(values.dot(values)) + 1) ** 0.5
+    return 5 * (X.shape[1] + 2) * 2.0**-53 * row_length
 
 
 def length_bound(weights: Floats) -> float:
@@ -57,6 +62,14 @@ def is_regular(X: Matrix) -> bool:
     rises[1:-1] = columns[1:] > columns[:-1]
     rises[starts - starts[0]] = True
     return bool(rises.all() and columns.min(initial=0) >= 0 and columns.max(initial=0) < X.shape[1])
+
+
+def sort_rows(X: Csr, values: Array, columns: Array) -> None:
+    part = slice(X.starts[0], X.starts[-1])
+    order = np.argsort(
+        np.repeat(np.arange(X.shape[0]) * X.shape[1], np.diff(X.starts)) + X.columns[part], kind="stable"
+    )
+    values[part], columns[part] = X.values[part][order], X.columns[part][order]
 
 
 def within(X: Matrix, low: float, high: float) -> bool:
@@ -149,7 +162,10 @@ class Scorer:
         weights = self._table(per_step)
         length = length_bound(weights)
         for place, chunk in chunks(X, rows):
-            scores, slack = chunk @ weights[:-1] + weights[-1], slack_factor(chunk) * length
+            scores, slack = (
+                chunk @ weights[:-1] + weights[-1],
+                slack_per_length(chunk, row_length_bound(chunk)) * length,
+            )
             if weights.shape[1] == 1:
                 doubtful = ~(np.abs(scores[:, 0]) > slack)
             else:

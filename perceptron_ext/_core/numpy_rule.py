@@ -8,36 +8,43 @@ from .seam import Array, Floats, Rule, Scaling, Tables
 #: Whether the row is a mistake, and the (classifier, sign) pairs that it moves.
 Verdict = tuple[bool, list[tuple[int, float]]]
 
+_BINARY_MOVES = [(0, -1.0)], [(0, 1.0)]
+
 
 def judge(rule: Rule, scores: list[float], label: int, slack: float) -> Verdict | None:
     """Judge a row by scores that may be `slack` off the defined ones. None if that could matter."""
-    against = -1.0 if rule.rest_factors is None else -rule.rest_factors.item(label)
     if len(scores) == 1:
-        sign = 2.0 * label - 1
         if rule.zero_is_positive and not slack and scores[0] == 0 and label:
             return False, []
-        contests = [(sign * scores[0], [(0, sign)])]
-    elif rule.joint:
+        return _contest(rule.margin, scores[0] if label else -scores[0], _BINARY_MOVES[label], slack)
+    against = -1.0 if rule.rest_factors is None else -rule.rest_factors.item(label)
+    if rule.joint:
         own, scores[label] = scores[label], -np.inf
         strongest = max(scores)
         rival = scores.index(strongest)
         scores[rival] = -np.inf
         if slack and not strongest - max(scores) > slack:
             return None
-        contests = [(own - strongest, [(label, 1.0), (rival, against)])]
-    else:
-        clear = -(rule.margin + 2 * slack)
-        contests = [(-score, [(k, against)]) for k, score in enumerate(scores) if k != label and not score < clear]
-        contests.append((scores[label], [(label, 1.0)]))
-    mistake, moves = False, []
-    for lead, moved in contests:
-        if lead - rule.margin > slack:
-            continue
-        if slack and not (abs(lead) > slack and abs(lead - rule.margin) > slack):
-            return None
-        mistake = mistake or lead <= 0
-        moves += moved
+        return _contest(rule.margin, own - strongest, [(label, 1.0), (rival, against)], slack)
+    clear, mistake = -(rule.margin + 2 * slack), False
+    moves: list[tuple[int, float]] = []
+    for k, score in enumerate(scores):
+        if k == label or not score < clear:
+            lead, sign = (score, 1.0) if k == label else (-score, against)
+            verdict = _contest(rule.margin, lead, [(k, sign)], slack)
+            if verdict is None:
+                return None
+            mistake, moves = mistake or verdict[0], moves + verdict[1]
     return mistake, moves
+
+
+def _contest(margin: float, lead: float, moves: list[tuple[int, float]], slack: float) -> Verdict | None:
+    """A lead is how far a row is on the right side. One of no more than the margin makes these moves."""
+    if lead - margin > slack:
+        return False, []
+    if slack and not (abs(lead) > slack and abs(lead - margin) > slack):
+        return None
+    return lead <= 0, moves
 
 
 def scaled_direction(scaling: Scaling, x: Floats, columns: Array | None) -> tuple[Floats, Array | None, float]:
@@ -71,7 +78,7 @@ def add(table: Floats, k: int, columns: Array | None, direction: Floats, bias_di
         else:
             weights += direction if rate == 1 else rate * direction
     if bias_direction:
-        table[-1, k] += rate * bias_direction
+        table[-1, k] = table.item(-1, k) + rate * bias_direction
 
 
 def l1_share(free: Floats, level: float, factor: Floats | None) -> Floats:

@@ -163,6 +163,7 @@ ctypedef fused job_t:
     Scoring
     Observing
     Surveying
+    Sorting
     Checking
 
 
@@ -173,6 +174,8 @@ cdef inline Status specialise(job_t* job, const value_t* values, const index_t* 
         return score_rows(job, values, columns)
     elif job_t is Observing:
         return observe_rows(job, values, columns)
+    elif job_t is Sorting:
+        return sort_each(job, values, columns)
     elif job_t is Surveying:
         return survey_rows(job, values, columns)
     else:

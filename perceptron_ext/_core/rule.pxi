@@ -41,7 +41,7 @@ cdef struct Training:
     const int32_t* centred
     Py_ssize_t n_centred
     # Scratch.
-    double* scores  # padded with -inf
+    double* scores  # padded with a number that never counts: -inf for the joint rule, else NaN
     double* marks  # see `judge_classes`
     double* envelope  # BY_CLASS: for each column, and the bias, no less than any |weight|
     double* staged  # BY_CLASS: a few rows as aligned, padded doubles
@@ -52,6 +52,15 @@ cdef struct Training:
     uint64_t moved_bits  # the same for FEW classes, which need no list
     # Progress.
     int64_t step, mistakes, updates
+    # A thread may train a share of the classes, and then notes in `wrong` which visits since `first_step` are mistakes.
+    int first_class
+    int64_t first_step
+    uint8_t* wrong
+
+
+cdef inline int class_of(const Training* t, Py_ssize_t i) noexcept nogil:
+    """Row i's class, counted within this share of the classes; K if it is in another share."""
+    return min(<size_t>(t.labels[i] - t.first_class), <size_t>t.K)
 
 
 cdef inline int judge_lead(const Training* t, double lead, double slack) noexcept nogil:
@@ -245,7 +254,7 @@ cdef inline void add_to_few(
     cdef vec[MOST_FEW] lanes, dated
     cdef Py_ssize_t j, v
     for v in range(n_few // LANES):
-        lanes[v] = vif_bit(1U << label >> v * LANES, vfill(rates[1]), vfill(rates[0]))
+        lanes[v] = vif_bit(1ULL << label >> v * LANES, vfill(rates[1]), vfill(rates[0]))
         lanes[v] = vif_bit(t.moved_bits >> v * LANES, lanes[v], vfill(0))
         dated[v] = vmul(lanes[v], vfill(t.step))
     for j in range(t.X.d):
@@ -260,14 +269,14 @@ cdef inline void move_classes(
     Layout layout, Py_ssize_t n_vectors
 ) noexcept nogil:
     """Move the true class's classifier along row i's direction, and the others in `t.moved` against it."""
-    cdef int label = t.labels[i]
+    cdef int label = t.labels[i] if layout == ONE else class_of(t, i)
     cdef double rate = t.eta0 * t.row_weights[i] if t.row_weights else t.eta0
     cdef double[2] rates
     cdef Py_ssize_t m
     if layout == ONE:
         add_direction(t, x, columns, n, bias_direction, 0, rate * SIGNS[label], layout, n_vectors)
         return
-    rates[0], rates[1] = -rate * t.rest_factors[label] if t.rest_factors else -rate, rate
+    rates[0], rates[1] = -rate * t.rest_factors[t.labels[i]] if t.rest_factors else -rate, rate
     if layout == FEW:
         add_to_few(t, x, bias_direction, label, rates, t.column_step)
         return
@@ -291,6 +300,8 @@ cdef inline void update(
         offset = sparse_direction(t, x, columns, &n)
         move_classes(t, direction, <const int32_t*>t.direction_columns, n, 1 - offset, i, layout, 0)
     t.mistakes += verdict == MISTAKE
+    if layout != ONE and t.wrong:
+        t.wrong[t.step - t.first_step] = verdict == MISTAKE
     t.updates += 1 if layout == ONE or t.joint else t.n_moved
 
 

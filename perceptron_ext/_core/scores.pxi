@@ -128,7 +128,8 @@ cdef inline void add_tile(
 
 cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t position, Py_ssize_t K) noexcept nogil:
     """Add the biases to LANES rows of a tile's scores, and write their output. False if a score is not finite."""
-    cdef Py_ssize_t k, r
+    cdef Py_ssize_t k, r, first
+    cdef vec[LANES] square
     cdef vec zero = vfill(0), poison = zero, winner = zero, score
     cdef vec best = vfill(0 if K == 1 else -INFINITY)
     if job.names:
@@ -145,6 +146,14 @@ cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t pos
             vstore(scores + k * TILE, score)
     if job.names:
         vstore(job.out + position, winner)
+    elif K >= LANES > 1:
+        for k in range((K + LANES - 1) // LANES):
+            first = min(k * LANES, K - LANES)
+            for r in range(LANES):
+                square[r] = vload(scores + (first + r) * TILE)
+            transpose(square)
+            for r in range(LANES):
+                vstore(job.out + (position + r) * K + first, square[r])
     elif K > 1:
         for r in range(LANES):
             for k in range(K):

@@ -23,7 +23,8 @@ cdef struct Dot:
 
 cdef inline Dot with_product(Dot dot, vec x, const double* w) noexcept nogil:
     cdef vec product = vmul(x, vload(w))
-    return Dot(vadd(dot.total, product), vadd(dot.size, vabs(product)))
+    dot.total, dot.size = vadd(dot.total, product), vadd(dot.size, vabs(product))
+    return dot
 
 
 cdef inline Dot quick_dot(
@@ -32,7 +33,8 @@ cdef inline Dot quick_dot(
     """x · w in any order, over the vectors that hold d columns. Prefetches the row `later` along the way."""
     cdef Py_ssize_t v, j, tail = (n_vectors - 1) * LANES
     cdef vec product = vmul(vfirst(x + tail, d - tail), vload(w + tail))
-    cdef Dot even = Dot(product, vabs(product)), odd = Dot(vfill(0), vfill(0))
+    cdef Dot even, odd
+    even.total, even.size, odd.total, odd.size = product, vabs(product), vfill(0), vfill(0)
     for v in range((n_vectors - 1) >> 1):
         j = 2 * v * LANES
         prefetch(later + j)
@@ -49,7 +51,7 @@ cdef inline Dot quick_dot(
     prefetch(later + tail)
     prefetch(later + d - 1)
     if n_vectors > 4:
-        return Dot(vadd(even.total, odd.total), vadd(even.size, odd.size))
+        even.total, even.size = vadd(even.total, odd.total), vadd(even.size, odd.size)
     return even
 
 
@@ -175,11 +177,11 @@ cdef Status train_in_blocks(Training* shared, const value_t* values, Py_ssize_t 
         for r in range(min(<Py_ssize_t>BLOCK, last - first)):
             i, x, scores = visited(&t.X, first + r), t.staged + r * stride, t.scores + r * n_scores
             slack = slack_for(magnitude + t.envelope[stride], d)
-            verdict = judge_classes(&t, scores, t.labels[i], slack) if slack <= DBL_MAX else DOUBT
+            verdict = judge_classes(&t, scores, class_of(&t, i), slack) if slack <= DBL_MAX else DOUBT
             if verdict == DOUBT:
                 if not defined_scores(shared, x, scores):
                     return NOT_FINITE
-                verdict = judge_classes(&t, scores, t.labels[i], 0)
+                verdict = judge_classes(&t, scores, class_of(&t, i), 0)
             if verdict != NO_UPDATE:
                 update(&t, x, <const Dense*>NULL, d, i, verdict, BY_CLASS, (d + LANES - 1) // LANES)
                 for m in range(t.n_moved):
@@ -247,7 +249,7 @@ cdef inline Status train_few(
             totals[v] = vadd(totals[v], vload(t.bias + v * LANES))
             vstore(scores + v * LANES, totals[v])
             poison = vfma(vif_bit(((1ULL << t.K) - 1) >> v * LANES, totals[v], poison), vfill(0), poison)
-        verdict = judge_classes(&t, scores, t.labels[i], 0, n_few)
+        verdict = judge_classes(&t, scores, class_of(&t, i), 0, n_few)
         if verdict != NO_UPDATE:
             update(&t, x, <const Dense*>NULL, d, i, verdict, FEW, (d + LANES - 1) // LANES)
         t.step += 1
@@ -281,7 +283,7 @@ cdef inline Status train_sparse(
                 vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
             if not all_finite(t.scores, t.K):
                 return NOT_FINITE
-            verdict = judge_classes(&t, t.scores, t.labels[i], 0)
+            verdict = judge_classes(&t, t.scores, class_of(&t, i), 0)
         if verdict != NO_UPDATE:
             update(&t, values + start, columns + start, stop - start, i, verdict, layout, 0)
         t.step += 1

@@ -16,7 +16,7 @@ from .._core import loops_for
 from .._core.seam import Examples, Floats, Tables
 from .._epochs import run_epochs, warn_if_unfinished
 from .._labels import balanced_weights, class_weights
-from .._linear import observe
+from .._linear import observe, train_once
 from .._model import LinearModel
 from .._perceptron import Perceptron
 from .._problem import Problem
@@ -191,11 +191,7 @@ def _train(
 ) -> _Pass:
     loops, tables = loops_for(settings.backend), Tables._make(t if t is None else t.copy() for t in state.tables)
     learner = loops.Learner(tables, state.scaling, state.rule(settings, by_class))
-    step, mistakes, updates = state.steps, 0, 0
-    for piece in stretches(shuffled(block, loops, seed, epoch), tables.weights.shape[1]):
-        tally = learner.train(piece, step)
-        step, mistakes, updates = step + n_visits(piece), mistakes + tally[0], updates + tally[1]
-    return _Pass(tables, (mistakes, updates))
+    return _Pass(tables, train_once(learner, replace(state, tables=tables), shuffled(block, loops, seed, epoch)))
 
 
 @np.errstate(all="ignore")

@@ -61,7 +61,7 @@ class _Recorder(LinearTrainer):
     """Trains one row at a time, and notes the weights after each update."""
 
     def __init__(self, plan: Plan, record: Trace, max_updates: int) -> None:
-        super().__init__(plan)
+        super().__init__(plan._replace(settings=plan.settings._replace(n_jobs=1)))
         self.record, self.max_updates = record, max_updates
         record.initial = self._running()
 

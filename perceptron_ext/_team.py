@@ -1,0 +1,50 @@
+"""Classes that are trained against the rest are independent, so threads can share them out."""
+
+import itertools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ._core.seam import Csr, Examples, Matrix, Rule, Scaling, Tables
+from ._stretches import n_visits
+from ._threads import for_each, thread_count
+
+if TYPE_CHECKING:
+    from ._core.interface import Loops
+
+
+def team_size(X: Matrix, n_classifiers: int, rule: Rule, loops: "Loops", n_jobs: int | None) -> int:
+    """How many threads help. Each reads all of X, so each needs enough classes to be worth that."""
+    least = 4 if not isinstance(X, Csr) and X.shape[1] >= 64 else 8
+    if rule.joint or n_classifiers < 2 * least or not hasattr(loops.Learner, "train_share"):
+        return 1
+    return min(thread_count(n_jobs), n_classifiers // least)
+
+
+class Team:
+    """Stands in for a Learner. Each thread trains a copy of its share of the tables; `gather` brings them back."""
+
+    def __init__(self, tables: Tables, scaling: Scaling | None, rule: Rule, loops: "Loops", size: int) -> None:
+        bounds = [tables.weights.shape[1] * member // size for member in range(size + 1)]
+        self.tables, self.shares = tables, list(itertools.starmap(slice, itertools.pairwise(bounds)))
+        self.copies = [
+            Tables._make(None if table is None else table[:, share].copy() for table in tables) for share in self.shares
+        ]
+        self.learners = [loops.Learner(copy, scaling, rule) for copy in self.copies]
+
+    def train(self, examples: Examples, step: int) -> tuple[int, int]:
+        size = len(self.shares)
+        wrong, updates = np.zeros((size, n_visits(examples)), bool), [0] * size
+
+        def work(member: int) -> None:
+            first_class = self.shares[member].start
+            updates[member] = self.learners[member].train_share(examples, step, first_class, wrong[member])
+
+        for_each(work, range(size), size)
+        return int(np.count_nonzero(wrong.any(axis=0))), sum(updates)
+
+    def gather(self) -> None:
+        for share, copy in zip(self.shares, self.copies, strict=True):
+            for table, part in zip(self.tables, copy, strict=True):
+                if table is not None:
+                    table[:, share] = part
