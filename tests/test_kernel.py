@@ -8,7 +8,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support import CLASSIC, LI_HANG, XOR, assert_same_model, noisy, quietly
+from support import CLASSIC, LI_HANG, XOR, assert_same_model, noisy, quietly, separable
 
 from perceptron_ext import ConvergenceWarning, InputError, KernelPerceptron, NotFittedError, Perceptron
 
@@ -203,6 +203,25 @@ def test_a_value_that_is_not_finite_is_named_and_the_old_model_stays(kernel, sca
         with pytest.raises(InputError, match=f"{word} at row 41, column 2"):
             call()
     np.testing.assert_array_equal(model.decision_function(X), scores)
+
+
+def test_a_nan_in_a_precomputed_row_that_training_never_reads():
+    X, y = noisy(700, 2, noise=0.2)
+    gram = X @ X.T
+    row = np.setdiff1d(np.arange(1, 700), KernelPerceptron("precomputed").fit(gram, y).support_)[-1]
+    gram[row, 0] = np.nan
+    with pytest.raises(InputError, match=f"NaN at row {row}, column 0"):
+        KernelPerceptron("precomputed").fit(gram, y)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "precomputed"])
+@pytest.mark.parametrize("contradiction", [False, True])
+def test_converged_is_true_of_every_row_of_a_large_set(kernel, contradiction):
+    X, y, _ = separable(700, 3, gap=0.3)
+    X[5], y[5] = X[0], y[1 if contradiction else 0]
+    X = input_for(kernel, X)
+    model = KernelPerceptron(kernel, tol=None, max_iter=40).fit(X, y)
+    assert model.converged_ == (model.score(X, y) == 1) == (not contradiction)
 
 
 def test_overflow():

@@ -22,6 +22,9 @@ cdef void widen_row(const Matrix* m, Py_ssize_t i, double* out) noexcept nogil:
     if m.index_size:
         start, stop = index_at(m, m.starts, i), index_at(m, m.starts, i + 1)
         memset(out, 0, m.d * sizeof(double))
+    elif m.value_size == 8:
+        memcpy(out, <const double*>m.values + start, m.d * sizeof(double))
+        return
     for p in range(start, stop):
         j = index_at(m, m.columns, p) if m.index_size else p - start
         if m.value_size == 8:

@@ -12,9 +12,10 @@ from .._input import as_matrix, check_columns
 from .._perceptron import CLASSIC, DEFAULTS
 from .._problem import prepare
 from .._settings import COUNT, NOT_NEGATIVE, POSITIVE, Settings, _choice, _real, check_settings, checked
-from .._sparse import regularised
+from ._fit import fit_kernel
 from ._model import MAX_DEGREE, KernelModel
-from ._training import KernelSettings, check_finite, fit_kernel
+from ._precomputed import check_finite
+from ._training import KernelSettings
 
 KINDS = {
     "kernel": _choice(*KERNELS),
@@ -143,8 +144,7 @@ class KernelPerceptron(Classifier):
         model = self._fitted()
         X, names = as_matrix(X)
         if model.kernel == "precomputed" and X.shape[1] != model.n_columns:  # scikit-learn expects NaN named first
-            loops = loops_for(self.backend)
-            check_finite(regularised(X, loops), names, loops)
+            check_finite(X, names, loops_for(self.backend), self.n_jobs)
         check_columns(X, names, model.n_columns, model.names, "KernelPerceptron")
         return X, names
 

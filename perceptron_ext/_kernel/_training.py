@@ -10,19 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._core.numpy_dual import LONGEST, Basis, kernel_values, squared_lengths
-from .._core.numpy_rows import _winners, entries, running_total
-from .._core.seam import Array, Csr, Examples, Floats, Indices, Matrix, Scaling, Tables
-from .._epochs import run_epochs, warn_if_unfinished
-from .._input import refuse_not_finite, row_range, row_width, to_native
-from .._limits import MAX_WEIGHTS
+from .._core.numpy_rows import _winners, running_total
+from .._core.seam import Array, Csr, Examples, Floats, Indices, Matrix, Tables
 from .._problem import Problem
 from .._scoring import Examiner
 from .._settings import Settings
 from .._state import State
-from .._stretches import CONVERTED
-from ..exceptions import InputError
-from ._model import KernelModel
-from ._rows import as_scaling, learn_scaling, picked, scaled_non_zeros
+from ._rows import learn_scaling, scaled_non_zeros
 from ._running import RunningScores
 from ._scoring import add_bias, as_terms, kernel_scores, zero_scores
 
@@ -44,30 +38,6 @@ class KernelSettings(NamedTuple):
     degree: int
     coef0: float
     cache_size: float
-
-
-def fit_kernel(problem: Problem, settings: Settings, own: KernelSettings, loops: "Loops") -> KernelModel:
-    n_rows, n_columns = problem.examples.X.shape
-    if n_rows * problem.n_classifiers > MAX_WEIGHTS:
-        raise InputError(
-            f"{n_rows:,} rows × {len(problem.classes):,} classes are past the limit of {MAX_WEIGHTS:,} coefficients. "
-            "Use fewer rows or classes, or Perceptron."
-        )
-    try:
-        trainer = (PrecomputedTrainer if own.kernel == "precomputed" else KernelTrainer)(problem, settings, own, loops)
-        outcome = run_epochs(trainer, settings, problem.validation)
-    except FloatingPointError:
-        problem.refuse_not_finite()
-    warn_if_unfinished(outcome)
-    table, errors, n_updates, converged, _ = outcome
-    used = np.flatnonzero(table[:-1].any(axis=1)).astype(np.int32)
-    support = used if trainer.numbers_in_X is None else trainer.numbers_in_X[used]
-    kernel, gamma, degree, coef0, rows, _ = trainer.basis
-    values, columns, starts, _ = picked(rows, used)
-    return KernelModel(
-        problem.classes, problem.names, errors, n_updates, converged, n_columns, n_rows, kernel, gamma, degree, coef0,
-        trainer.scaling.centre, trainer.scaling.factor, support, table[used], table[-1].copy(), values, columns, starts,
-    )  # fmt: skip
 
 
 class DualTrainer(Examiner):
@@ -116,6 +86,25 @@ class DualTrainer(Examiner):
             raise FloatingPointError
         return table
 
+    def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
+        """The class number of each of these rows."""
+        raise NotImplementedError
+
+    def _wrong(self, weights: Floats, examples: Examples) -> Iterator[tuple[Examples, Any]]:
+        X, labels, _, rows = examples
+        yield examples, self._classify(weights, X, rows) != (labels if rows is None else labels[rows])
+
+    def separates(self, weights: Floats, examples: Examples) -> bool:
+        """Whether every row is right. The rows that made the most updates mostly settle it, so they go first."""
+        labels, rows, parts = examples.labels, self.order, [examples]
+        if len(rows) > 4 * HARDEST:
+            alpha = np.abs(weights[rows, 0 if weights.shape[1] == 1 else labels[rows]])
+            parts.insert(0, examples._replace(rows=rows[alpha.argpartition(-HARDEST)[-HARDEST:]]))
+        return not any(np.count_nonzero(wrong) for part in parts for _, wrong in self._wrong(weights, part))
+
+    def finish(self) -> None:
+        """Refuse whatever is wrong with the input that training has not come across."""
+
 
 class KernelTrainer(DualTrainer):
     @np.errstate(all="ignore")
@@ -138,78 +127,11 @@ class KernelTrainer(DualTrainer):
         diagonal = np.ones(len(labels)) if own.kernel == "rbf" else kernel_values(self.basis, lengths, lengths, lengths)
         self.start(problem, settings, own, diagonal)
 
-    def _scores(self, weights: Floats, X: Matrix, rows: Indices | None, scaling: Scaling | None) -> Floats:
-        return kernel_scores(self.loops, self.basis, as_terms(weights[:-1]), weights[-1], X, rows, scaling, self.n_jobs)
-
-    def _wrong(self, weights: Floats, examples: Examples) -> Iterator[tuple[Examples, Any]]:
-        X, labels, _, rows = examples
-        if examples is self.examples:  # these are laid out already, and many of their kernel values are cached
-            sums = zero_scores(weights.shape[1], len(labels))
-            self.running.add(as_terms(weights[:-1]), sums)
-            scores = add_bias(sums, weights[-1], np.empty((len(labels), len(sums))))
-        else:
-            scores, labels = self._scores(weights, X, rows, self.scaling), labels[rows]
-        yield examples, _winners(scores) != labels
-
-    def separates(self, weights: Floats, examples: Examples) -> bool:
-        """Whether every row is right. The rows that made the most updates mostly settle it, so they go first."""
-        X, labels, _, _ = examples
-        if len(labels) > 4 * HARDEST:
-            hardest = np.abs(weights[:-1, 0] if weights.shape[1] == 1 else weights[np.arange(len(labels)), labels])
-            rows = hardest.argpartition(-HARDEST)[-HARDEST:].astype(np.int32)
-            if (_winners(self._scores(weights, X, rows, None)) != labels[rows]).any():
-                return False
-        return not any(np.count_nonzero(wrong) for _, wrong in self._wrong(weights, examples))
-
-
-class PrecomputedTrainer(DualTrainer):
-    """X holds the kernel's values. Row i serves as column i, which is the same in a symmetric matrix."""
-
-    def __init__(self, problem: Problem, settings: Settings, own: KernelSettings, loops: "Loops") -> None:
-        super().__init__(loops, len(problem.classes))
-        X, n = to_native(problem.examples.X), problem.examples.X.shape[0]
-        self.examples = problem.examples._replace(X=X)
-        check_finite(X, problem.names, loops)
-        _check_symmetry(X)
-        if isinstance(X, Csr):
-            visits, columns, values = entries(X, None)
-            diagonal = np.bincount(visits, values * (visits == columns), n).astype(np.float64)
-        else:
-            diagonal = X.diagonal().astype(np.float64)
-        nothing = Csr(np.empty(0), np.empty(0, np.int32), np.zeros(n + 1, np.int32), (n, n))
-        self.basis = Basis(own.kernel, 1.0, own.degree, own.coef0, nothing, np.zeros(n))
-        self.scaling = as_scaling(np.zeros(n), np.ones(n))
-        self.start(problem, settings, own, diagonal if self.examples.rows is None else diagonal[self.examples.rows])
-
-
-def check_finite(X: Matrix, names: Array | None, loops: "Loops") -> None:
-    """Look at all of a precomputed matrix, of which training reads only some rows."""
-    size = 1 + CONVERTED // row_width(X)
-    for start in range(0, X.shape[0], size):
-        if not loops.within(to_native(row_range(X, start, start + size)), 0.0, _LARGEST):
-            refuse_not_finite(X, names)
-
-
-@np.errstate(all="ignore")
-def _check_symmetry(X: Matrix) -> None:
-    """Refuse a matrix that is plainly no kernel's, by a sample: reading all of its columns would outlast training."""
-    if X.shape[0] != X.shape[1]:
-        raise InputError(
-            "With kernel='precomputed', X must be the square matrix of the training rows' kernel values, but its "
-            f"shape is {X.shape}."
-        )
-    step = 1 + X.shape[0] // 64
-    rows = np.arange(0, X.shape[0], step, dtype=np.int32)
-    if isinstance(X, Csr):
-        sample, (visits, columns, values) = np.zeros((len(rows), len(rows))), entries(X, rows)
-        found = columns % step == 0
-        sample[visits[found], columns[found] // step] = values[found]
-    else:
-        sample = X[::step, ::step].astype(np.float64)
-    gaps = np.abs(sample - sample.T)
-    if gaps.max() > 1e-3 * np.abs(sample).max():
-        i, j = divmod(int(gaps.argmax()), len(rows))
-        raise InputError(
-            f"With kernel='precomputed', X must be symmetric, but X[{rows[i]}, {rows[j]}] is {sample[i, j]} and "
-            f"X[{rows[j]}, {rows[i]}] is {sample[j, i]}. Pass the kernel of each pair of training rows."
-        )
+    def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
+        terms, bias, own = as_terms(weights[:-1]), weights[-1], X is self.basis.rows
+        if own and rows is None:  # these are laid out already, and many of their kernel values are cached
+            sums = zero_scores(len(bias), X.shape[0])
+            self.running.add(terms, sums)
+            return _winners(add_bias(sums, bias, np.empty((X.shape[0], len(bias)))))
+        scaling = None if own else self.scaling
+        return _winners(kernel_scores(self.loops, self.basis, terms, bias, X, rows, scaling, self.n_jobs))
