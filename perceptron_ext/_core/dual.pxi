@@ -197,6 +197,7 @@ cdef class Panel:
                     vstore(
                         place + v * LANES, vadd(vload(place + v * LANES), vmul(vfill(terms[at].coefficient), values[v]))
                     )
+                    prefetch(place + STRIP + v * LANES)  # too many classes for the CPU to follow, maybe on another core
                 at += 1
 
     cdef Status add_terms(

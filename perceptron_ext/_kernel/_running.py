@@ -23,11 +23,13 @@ if TYPE_CHECKING:
 #: The most rows, and the most laid-out values, of a small problem.
 SMALL_ROWS, SMALL_VALUES = 4096, 2**17
 #: The same for a window: the multiplications if each of its rows makes an update, and its laid-out values.
-WINDOW_WORK, WINDOW_VALUES = 2**26, 2**18
+WINDOW_WORK, WINDOW_VALUES = 2**25, 2**18
 #: All rows stay laid out if that takes at most this many values for each non-zero.
 SPARSEST = 32
 #: A kernel value that costs less is computed again sooner than it is fetched from main memory.
 CACHED_COST = 64
+#: The parts of the rows for each thread: with several, one that wakes late holds nothing up.
+PARTS = 2
 
 
 def _count_columns(rows: Csr) -> int:
@@ -59,7 +61,8 @@ class RunningScores:
         else:
             # A window costs its square in kernel values, and each one costs a start of the threads.
             self.window = max(GROUP, min(n // 4, math.isqrt(WINDOW_WORK // self.cost)))
-            size = in_groups(min(-(-n // threads_for(n * self.window * self.cost, n_jobs)), 1 + 2**22 // self.cost))
+            n_parts = PARTS * threads_for(n * self.window * self.cost, n_jobs)
+            size = in_groups(min(-(-n // n_parts), 1 + 2**22 // self.cost))
         starts = range(0, n, size)
         worth_caching = keep and basis.kernel != "precomputed" and (self.small or value_cost(basis) >= CACHED_COST)
         n_slots = min(n, max(0, room - laid_out) // (len(starts) * size)) if worth_caching else 0
