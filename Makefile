@@ -5,7 +5,7 @@ PYTHONS ?= python3.11 python3.12 python3.13
 CPUS ?= Nehalem Haswell
 
 PY = $(VENV)/bin/python
-INSTALL = $(PY) -m pip install --quiet
+INSTALL = PYTHONWARNINGS="ignore:Editable installation" $(PY) -m pip install --quiet
 ON_PATH = PATH="$(abspath $(VENV))/bin:$$PATH"
 REQUIRE = PERCEPTRON_EXT_REQUIRE_CYTHON=1
 
@@ -78,7 +78,8 @@ check-memory: $(VENV)/has-test
 	tools/check-memory.sh $(PY) build/$@ $(ARGS)
 
 check-workflows:
-	actionlint
+	command -v actionlint || test -d build/$@ || micromamba create -qy -p $(CURDIR)/build/$@ -c conda-forge actionlint
+	PATH="$$PATH:$(CURDIR)/build/$@/bin" actionlint
 
 check-installs check-wheel check-oldest check-numpy-alone: check-%: dist
 	tools/check-install.sh $* $(if $(filter wheel,$*),$(PYTHONS),$(PYTHON))

@@ -6,7 +6,7 @@ checkout=$PWD
 wheel=$(echo "$checkout"/dist/*.whl) sdist=$(echo "$checkout"/dist/*.tar.gz)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-unset PYTHONPATH PERCEPTRON_EXT_BACKEND PERCEPTRON_EXT_REQUIRE_CYTHON
+unset PYTHONPATH PYTHONDONTWRITEBYTECODE PERCEPTRON_EXT_BACKEND PERCEPTRON_EXT_REQUIRE_CYTHON
 
 # The tests come from the sdist, without the package's source, and find the public data where they expect it.
 mkdir "$work/project"
