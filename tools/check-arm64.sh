@@ -23,8 +23,8 @@ unpack_python() {
 }
 
 emulated() {
-    env -u OPENBLAS_CORETYPE PYTHONPATH="$folder/lib:$folder/site" qemu-aarch64 -cpu neoverse-n1 -L "$root" \
-        "$root/usr/bin/python3" -P "$@"
+    env -u OPENBLAS_CORETYPE -u PYTHONDONTWRITEBYTECODE PYTHONPATH="$folder/lib:$folder/site" qemu-aarch64 -cpu neoverse-n1 -L "$root" \
+        "$root/usr/bin/python3" "$@"
 }
 
 [ -e "$root/usr/bin/python3" ] || unpack_python
@@ -38,4 +38,4 @@ CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" _PYTHON_HOST_P
     "$python" setup.py --quiet build --build-base "$folder" --build-lib "$folder/lib"
 
 emulated tests/digests.py
-emulated -m pytest tests/test_contract.py tests/test_kernel_contract.py
+emulated -P -m pytest tests/test_contract.py tests/test_kernel_contract.py
