@@ -34,18 +34,29 @@ class State:
     def equip(self, settings: Settings) -> None:
         """Hold the arrays that these settings need, and no others."""
         weights, sums, absorbed = self.tables
-        d, n_classifiers = len(weights) - 1, weights.shape[1]
-        self.l1 = settings.eta0 * settings.alpha * settings.l1_share
-        if (sums is None) == (settings.keep == "average"):
-            sums = np.zeros(weights.shape) if sums is None else None
-        if (absorbed is None) == (self.l1 > 0):
-            absorbed = np.zeros((d, n_classifiers)) if absorbed is None else None
-        self.tables = Tables(weights, sums, absorbed)
+        d = len(weights) - 1
         if (self.statistics is None) == settings.needs_statistics:
             self.statistics = np.zeros((4, d)) if self.statistics is None else None
             self.rows_seen, self.total_weight, self.margin_unit = 0, 0.0, 0.0
         if (self.scaling is None) == settings.scale:
             self.scaling = Scaling(np.zeros(d), np.zeros(d), np.empty(0, np.int32)) if self.scaling is None else None
+        if (sums is None) == (settings.keep == "average"):
+            sums = np.zeros(weights.shape) if sums is None else None
+        # The l1 penalty is reckoned over all steps. A new strength restates what was paid, so it acts only from now on.
+        before, self.l1 = self.l1, settings.eta0 * settings.alpha * settings.l1_share
+        if not self.l1:
+            absorbed = None
+        elif absorbed is None:
+            absorbed = self._paid_up(weights) if self.steps else np.zeros((d, weights.shape[1]))
+        elif self.l1 != before:
+            with np.errstate(all="ignore"):
+                absorbed = absorbed / before * self.l1
+        self.tables = Tables(weights, sums, absorbed)
+
+    @np.errstate(all="ignore")
+    def _paid_up(self, weights: Floats) -> Floats:
+        """What the l1 penalty has absorbed, if these weights are what it has left after all the steps so far."""
+        return np.sign(weights[:-1]) * (self.l1 * self.steps * (self.scaling.factor[:, None] if self.scaling else 1.0))
 
     def copy(self) -> "State":
         def own(array: Any) -> Any:
@@ -138,5 +149,4 @@ class State:
         if sums is not None:
             sums[:] = 0
         if absorbed is not None:
-            level = self.l1 * self.steps * (self.scaling.factor[:, None] if self.scaling else 1.0)
-            absorbed[:] = np.sign(table[:-1]) * level
+            absorbed[:] = self._paid_up(table)

@@ -231,6 +231,13 @@ def test_a_change_of_rule_keeps_what_was_learned(backend, change):
     assert model.score(X + 1, y) > 0.8
 
 
+def test_an_l1_penalty_that_starts_or_changes_midway_acts_only_from_then_on(backend):
+    idle = np.zeros((64, 1)), np.zeros(64)  # rows that leave the weight to the penalty
+    model = Perceptron.classic(penalty=None).partial_fit([[100], *idle[0][1:]], [1, *idle[1][1:]])
+    for params, expected in [({"penalty": "l1", "alpha": 1 / 64}, 99), ({"alpha": 8 / 64}, 91), ({"eta0": 0.25}, 89)]:
+        assert model.set_params(**params).partial_fit(*idle).coef_.item() == expected
+
+
 def test_switching_the_intercept_off_freezes_it(backend):
     X, y = noisy(100)
     model = Perceptron(keep="last").partial_fit(X[:20] + 5, y[:20]).set_params(fit_intercept=False)
