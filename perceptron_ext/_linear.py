@@ -58,10 +58,11 @@ def observe(state: State, examples: Examples, loops: "Loops", first_values_scale
     state.rows_seen += n
     if weights is None and state.total_weight.is_integer():
         state.total_weight += n
-    else:
-        weights = np.ones(n) if weights is None else weights if rows is None else weights[rows]
+    elif n:
+        terms = np.ones(n) if weights is None else weights.copy() if rows is None else weights[rows]
         with np.errstate(over="ignore"):
-            state.total_weight = float(np.add.accumulate(np.append(state.total_weight, weights))[-1])
+            terms[0] += state.total_weight
+            state.total_weight = np.add.accumulate(terms, out=terms).item(-1)
 
 
 def train_once(learner: "Learner | Team", state: State, examples: Examples) -> tuple[int, int]:

@@ -132,10 +132,11 @@ def test_ctrl_c_ends_an_endless_fit_and_leaves_the_old_model(backend, n):
 )
 def test_a_fit_needs_at_most_32_bytes_a_row(dtype, params):
     n = 200_000
+    weights = np.arange(n) % 90.0 if dtype is np.float32 else None
     X, y = np.ones((n, 40), dtype), np.array(["ham", "spam", "eggs"])[np.arange(n) % 3]
     model = Perceptron(max_iter=2, backend="cython", **params)
     tracemalloc.start()
-    model.fit(X, y)
+    model.fit(X, y, sample_weight=weights)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak <= 32 * n

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import assert_same_model, noisy, quietly
 
-from perceptron_ext import InputError, Perceptron
+from perceptron_ext import InputError, Perceptron, _threads
 
 pytestmark = quietly
 X, Y = noisy(150, 45, 3, density=0.5)
@@ -35,7 +35,8 @@ def together():
 
 @pytest.fixture
 def started(monkeypatch):
-    """The threads that have been started."""
+    """The threads that have been started, with none waiting beforehand."""
+    _threads.dismiss_crew()
     threads, start = [], threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda thread: threads.append(thread) or start(thread))
     return threads
@@ -90,9 +91,28 @@ def test_n_jobs_never_changes_a_bit(backend, started):
     assert started
 
 
-def test_n_jobs_never_changes_a_large_fit():
-    y = np.arange(len(LARGE)) % 24
-    assert_same_model(*(Perceptron.classic(n_jobs=n, max_iter=1, backend="cython").fit(LARGE, y) for n in (1, 3)))
+@pytest.mark.parametrize("form", ["dense", "Fortran", "sparse"])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"scale": False, "margin": 0.0, "keep": "last", "shuffle": False},
+        {"penalty": "elasticnet", "class_weight": {1: 3, 20: 0.5}},
+        {"keep": "best", "class_weight": "balanced"},
+        {"early_stopping": True},
+    ],
+)
+def test_threads_that_share_out_the_classes_never_change_a_bit(started, form, params):
+    store = {"dense": np.asarray, "Fortran": np.asfortranarray}.get(form) or pytest.importorskip(
+        "scipy.sparse"
+    ).csr_array
+    rows, y = store(LARGE[:6000]), np.arange(6000) % 25
+    params = params | {"multiclass": "ovr", "max_iter": 2, "backend": "cython"}
+    one, three = (Perceptron(n_jobs=n, **params).fit(rows, y, sample_weight=np.arange(6000) % 7) for n in (1, 3))
+    assert started
+    assert_same_model(three, one)
+    assert_same_model(
+        *(m.set_params(keep="last", early_stopping=False, class_weight=None).partial_fit(X, Y) for m in (one, three))
+    )
 
 
 def test_an_error_in_any_thread_names_the_first_bad_value(backend):
