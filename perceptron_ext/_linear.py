@@ -1,6 +1,5 @@
 """Training a linear model on all of its data: the engine behind `Perceptron.fit` and the textbook variants."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from ._core.seam import Examples, Floats
 from ._epochs import run_epochs, warn_if_unfinished
 from ._input import is_native
 from ._model import LinearModel
+from ._narrowing import NarrowState, narrowed
 from ._problem import Problem
 from ._scoring import Examiner
 from ._settings import Settings
@@ -31,21 +31,31 @@ class Plan(NamedTuple):
     loops: "Loops"
     initial: Floats | None = None  # the table of weights to start from
     zero_is_positive: bool = False
+    width: int | None = None  # of the caller's X, if the problem's has been narrowed
 
 
-def fit_linear(
-    plan: Plan, make_trainer: "Callable[[Plan], LinearTrainer] | None" = None, warn: bool = True
-) -> LinearModel:
+def fit_linear(plan: Plan, warn: bool = True) -> LinearModel:
     problem = plan.problem
+    # The tables of a plain fit are too few for narrowing to pay.
+    worthwhile = plan.initial is None and (plan.settings.needs_statistics or problem.n_classifiers > 1)
+    found = narrowed(problem.examples.X, n_visits(problem.examples)) if worthwhile else None
+    if found:
+        narrowing, X = found
+        held_out = problem.validation and problem.validation._replace(X=X)
+        narrow = problem._replace(examples=problem.examples._replace(X=X), validation=held_out)
+        plan = plan._replace(problem=narrow, width=narrowing.width)
     try:
-        trainer = (make_trainer or LinearTrainer)(plan)
-        outcome = run_epochs(trainer, plan.settings, problem.validation)
+        trainer = LinearTrainer(plan)
+        outcome = run_epochs(trainer, plan.settings, plan.problem.validation)
     except FloatingPointError:
         problem.refuse_not_finite()
     if warn:
         warn_if_unfinished(outcome)
     weights, errors, n_updates, converged, _ = outcome
-    return LinearModel(trainer.state, problem.classes, problem.names, errors, n_updates, converged, published=weights)
+    stored, weights = (
+        (NarrowState(narrowing, trainer.state), narrowing.widen(weights)) if found else (trainer.state, weights)
+    )
+    return LinearModel(stored, problem.classes, problem.names, errors, n_updates, converged, published=weights)
 
 
 def observe(state: State, examples: Examples, loops: "Loops", first_values_scale: bool = False) -> None:
@@ -79,7 +89,7 @@ class LinearTrainer(Examiner):
     """Sets up the state for a problem, and trains it epoch by epoch."""
 
     def __init__(self, plan: Plan) -> None:
-        problem, settings, loops, initial, zero_is_positive = plan
+        problem, settings, loops, initial, zero_is_positive, width = plan
         super().__init__(loops, len(problem.classes))
         self.examples, self.seed, self.n_classifiers = problem.examples, problem.seed, problem.n_classifiers
         self.state = state = State.start(self.examples.X.shape[1], self.n_classifiers, settings)
@@ -89,7 +99,7 @@ class LinearTrainer(Examiner):
             for piece in stretches(self.examples, 1):
                 observe(state, piece, loops)
             state.refresh(settings, carry_weights=False)
-        rule = state.rule(settings, problem.class_weights)
+        rule = state.rule(settings, problem.class_weights, width)
         if zero_is_positive:
             rule = rule._replace(zero_is_positive=True)
         self.penalised = rule.period > 0

@@ -1,5 +1,6 @@
 """A trained linear model: its state, its record, and the weights that it predicts with."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ._core import loops_for
 from ._core.seam import Array, Csr, Floats, Matrix
+from ._narrowing import NarrowState
 from ._scoring import TILE, Predictor
 from ._sparse import regularised
 from ._state import State
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class LinearModel:
-    state: State
+    stored: State | NarrowState
     classes: Array
     names: Array | None
     errors: list[int]
@@ -36,9 +38,13 @@ class LinearModel:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "cached": None, "stream": None}
 
-    @property
+    @functools.cached_property
+    def state(self) -> State:
+        return self.stored.widened() if isinstance(self.stored, NarrowState) else self.stored
+
+    @functools.cached_property
     def n_columns(self) -> int:
-        return len(self.state.tables.weights) - 1
+        return len(self.state.tables.weights if self.published is None else self.published) - 1
 
     def table(self) -> Floats:
         if self.published is None:
@@ -58,21 +64,21 @@ class LinearModel:
 
     def predictor(self, backend: str, X: Matrix) -> tuple[Predictor, Matrix]:
         """What scores X, and X as it wants it. A few rows of a stream need no pass over all the weights."""
-        state = self.state
         if self.published is None:
             many = len(X.values) > self.n_columns if isinstance(X, Csr) else len(X) >= TILE
-            if state.l1 and not many and isinstance(X, Csr) and np.isfinite(X.values).all():
-                return self._narrowed(backend, X)
-            if state.l1 or many:
+            if self.state.l1 and not many and isinstance(X, Csr) and np.isfinite(X.values).all():
+                return self._for_own_columns(backend, X)
+            if self.state.l1 or many:
                 self.table()
         cached = self.cached
         if cached is None or cached[0] != backend:
-            tables = state.tables[:2] if self.published is None else (self.published,)
+            tables = self.state.tables[:2] if self.published is None else (self.published,)
             self.cached = cached = backend, Predictor(loops_for(backend), self.classes, *tables)
-        cached[1].per_step = 1 / (state.steps or 1)
+        if cached[1].averages:
+            cached[1].per_step = 1 / (self.state.steps or 1)
         return cached[1], X
 
-    def _narrowed(self, backend: str, X: Csr) -> tuple[Predictor, Matrix]:
+    def _for_own_columns(self, backend: str, X: Csr) -> tuple[Predictor, Matrix]:
         """The l1 penalty's zeros are found in Python, for just the columns that matter to X."""
         loops = loops_for(backend)
         values, stored, starts, shape = cast(Csr, regularised(X, loops))

@@ -26,7 +26,7 @@ class Predictor:
 
     def __init__(self, loops: "Loops", classes: Array, weights: Floats, sums: Floats | None = None) -> None:
         self.loops, self.classes, self.n_classifiers = loops, classes, weights.shape[1]
-        self.per_step, self.by_column = 0.0, sums is None
+        self.per_step, self.averages = 0.0, sums is not None
         # The loops write 8 bytes for each row's class: the label itself where it fits, else its number.
         self.direct = classes.dtype.kind in "iuf" and classes.itemsize == 8
         names = classes.view(np.int64) if self.direct else np.arange(len(classes), dtype=np.int64)
@@ -58,7 +58,7 @@ class Predictor:
 
     def _fill_in_pieces(self, score: Callable[..., None], X: Matrix, n_jobs: int | None, out: Array) -> None:
         n, cost = len(out), row_cost(X, self.n_classifiers)
-        in_place = is_native(X) or (self.by_column and _has_native_columns(X))
+        in_place = is_native(X) or (not self.averages and _has_native_columns(X))
         n_threads = min(thread_count(n_jobs), n * cost // THREAD_WORK) if n * cost >= 2 * THREAD_WORK else 1
         size = min(STRETCH // cost, -(-n // (n_threads * (1 + n * cost // (16 * THREAD_WORK)))) if n_threads > 1 else n)
         size = max(TILE, size if in_place else min(size, CONVERTED // 16 // row_width(X)))

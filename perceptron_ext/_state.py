@@ -65,10 +65,10 @@ class State:
         scaling = self.scaling and Scaling(*map(own, self.scaling))
         return replace(self, tables=Tables(*map(own, self.tables)), statistics=own(self.statistics), scaling=scaling)
 
-    def rule(self, settings: Settings, class_weights: Floats | None) -> Rule:
+    def rule(self, settings: Settings, class_weights: Floats | None, width: int | None = None) -> Rule:
         # The penalty touches every weight, so the wider the rows, the rarer it is applied.
         strength = settings.eta0 * settings.alpha if settings.penalty else 0.0
-        period = max(32, len(self.tables.weights) // 16) if strength else 0
+        period = max(32, (width + 1 if width else len(self.tables.weights)) // 16) if strength else 0
         margin = settings.margin * settings.eta0 * self.margin_unit
         if not margin < np.inf:
             raise FloatingPointError

@@ -219,7 +219,7 @@ def _own_copy(model: LinearModel, settings: Settings) -> LinearModel:
         state.refresh(settings, carry_weights=False)  # centring works through the bias, which must now stay
     errors = list(model.errors) if model.streaming else [*model.errors, 0]
     return replace(
-        model, state=state, errors=errors, converged=False, streaming=True, published=None, cached=None, stream=None
+        model, stored=state, errors=errors, converged=False, streaming=True, published=None, cached=None, stream=None
     )
 
 

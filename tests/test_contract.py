@@ -136,6 +136,22 @@ def test_the_row_order_is_the_references(n):
             assert order.tolist() == expected
 
 
+@settings(max_examples=settings().max_examples // 2)
+@given(seeds, st.sampled_from([2, 3]), any_settings, st.booleans())
+def test_leaving_out_empty_columns_changes_nothing(seed, n_classes, params, early_stopping):
+    rng = np.random.default_rng(seed)
+    few, y = noisy(40, 30, n_classes, seed=seed, density=rng.choice([0.1, 0.9], 30))
+    X = np.zeros((40, 2**14))
+    X[:, rng.choice(2**14, 30, replace=False)] = few * (1 + 50 * (few > 0))
+    params = params | {"max_iter": 30, "tol": None, "early_stopping": early_stopping}
+    narrow, whole = (Perceptron(**params).fit(stored, y) for stored in (csr_array(X), X))
+    assert_same_model(narrow, whole)
+    for model in (narrow, whole):
+        model.set_params(keep=params["keep"].replace("best", "last"), early_stopping=False)
+        model.partial_fit(np.roll(X, 1, axis=1) + X, y)
+    assert_same_model(narrow, whole)
+
+
 @pytest.mark.parametrize("d", [12, 70])
 @pytest.mark.parametrize("n_classes", [17, 64])
 @pytest.mark.parametrize(

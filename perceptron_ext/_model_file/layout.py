@@ -136,7 +136,7 @@ def _restore_linear(contents: Contents, record: Record) -> LinearModel:
         factor = contents.array("factor", np.float64, d, least=0)
         state.scaling = Scaling(centre, factor, np.flatnonzero(centre != 0).astype(np.int32))
     return LinearModel(
-        state=state,
+        stored=state,
         classes=record.classes,
         names=record.names,
         errors=record.errors,

@@ -1,6 +1,5 @@
 """Each update of a fit, taken from the engine as it runs."""
 
-import contextlib
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.seam import Array, Floats
+from .._epochs import run_epochs
 from .._limits import MAX_TRACED_WEIGHTS
-from .._linear import LinearTrainer, Plan, fit_linear
+from .._linear import LinearTrainer, Plan
 from .._settings import COUNT, checked
 from .._stretches import shuffled, stretches
 from ..exceptions import InputError, InputTypeError
@@ -113,7 +113,11 @@ def trace(model: Any, X: Any, y: Any, max_updates: int = 10_000) -> Trace:
     limit = checked("max_updates", max_updates, COUNT)
     plan = type(model)(**copy.deepcopy(model.get_params()))._plan(X, y)
     record = Trace(plan.problem.classes)
-    with contextlib.suppress(_Enough):
-        fit_linear(plan, lambda plan: _Recorder(plan, record, limit), warn=False)
-        record.complete = True
+    try:
+        run_epochs(_Recorder(plan, record, limit), plan.settings, plan.problem.validation)
+    except _Enough:
+        return record
+    except FloatingPointError:
+        plan.problem.refuse_not_finite()
+    record.complete = True
     return record
