@@ -84,7 +84,7 @@ class KernelPerceptron(Classifier):
         multiclass: str = "joint",
         eta0: float = 1.0,
         max_iter: int = 1000,
-        tol: float | None = 0.25,
+        tol: float | None = 0.3,
         n_iter_no_change: int | None = 3,
         shuffle: bool = True,
         random_state: Any = 0,
