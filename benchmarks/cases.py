@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn import linear_model
+from sklearn import linear_model, model_selection, preprocessing, svm
 
 import perceptron_ext
-from perceptron_ext import Perceptron, textbook
+from perceptron_ext import KernelPerceptron, Perceptron, textbook
 
 from . import data
 from .timing import Case
@@ -132,7 +132,7 @@ def inputs(wanted):
     }
     for name, X, y in synthetic([(150, 4, 3), (100_000, 21, 2), (20_000, 300, 4)], lambda _: True):
         for kind, make in kinds.items():
-            if wanted(f"{name}, {kind}"):
+            if wanted(f"{name}, {kind}") and (len(X) > 150 or kind.startswith("DataFrame")):
                 yield classic_fit(f"fit, {name}, {kind}", *make(X, y))
                 yield scoring(f"predict, {name}, {kind}", *make(X, y))
     others = {
@@ -169,7 +169,17 @@ def settings(wanted):
         models = [kind().partial_fit(X, y, np.unique(y)) for kind in (Perceptron, linear_model.Perceptron)]
         ours, theirs = (partial(model.partial_fit, X[:1000], y[:1000]) for model in models)
         yield Case(f"partial_fit of up to 1,000 rows, {name}", ours, {"": theirs})
-        yield scoring(f"decision_function, {name}", X, y, "decision_function", exempt=X.size * y.max() > 10**7)
+        is_product = isinstance(X, np.ndarray) and y.max() > 1  # the peer's time is then one matrix product
+        yield scoring(f"decision_function, {name}", X, y, "decision_function", exempt=is_product)
+
+
+def kernel(wanted):
+    """The kernel form on raw columns, against SVC on standardised ones"""
+    for name, X, y in loaded({name: partial(data.real, name) for name in ("sonar", "spambase", "letter")}, wanted):
+        X, new, y, _ = model_selection.train_test_split(X, y, test_size=0.25, random_state=0)
+        scaler, ours, theirs = preprocessing.StandardScaler().fit(X), KernelPerceptron(), svm.SVC()
+        yield Case(f"fit, {name}", partial(ours.fit, X, y), {"": partial(theirs.fit, scaler.transform(X), y)})
+        yield Case(f"predict, {name}", partial(ours.predict, new), {"": partial(theirs.predict, scaler.transform(new))})
 
 
 def textbook_variants(wanted):

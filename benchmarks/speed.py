@@ -11,7 +11,7 @@ from . import cases, one_row, timing
 
 HEADLINE = [cases.classic, cases.sparse_fit, cases.default, cases.predict]
 OTHERS = [cases.sparse_predict, one_row.one_row, cases.shapes, cases.inputs, cases.settings]
-OTHERS += [cases.textbook_variants, cases.files, cases.fallback]
+OTHERS += [cases.kernel, cases.textbook_variants, cases.files, cases.fallback]
 
 
 def main():

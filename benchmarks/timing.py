@@ -1,11 +1,14 @@
 """Times a call of ours beside its peers', and prints the ratios as a table."""
 
+import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 
 class Case(NamedTuple):
@@ -21,7 +24,7 @@ class Result(NamedTuple):
     ours: float
     peer: str
     theirs: float
-    share: float | None  # of the speed at which this machine can merely read the input
+    shares: list[float]  # of the speed at which one core, and all cores, can merely read the input
     exempt: bool
 
     @property
@@ -43,26 +46,26 @@ def seconds(call, budget=0.25):
 
 
 def read_seconds(X):
-    """The least time in which all cores read an array: by BLAS, or by NumPy in two threads."""
-    flat = X.ravel("K")
-    with ThreadPoolExecutor(2) as pool:
-        ways = [lambda: list(pool.map(np.max, np.array_split(flat, 2)))]
-        return min(seconds(way, 0.1) for way in ways + [lambda: flat.dot(flat)] * (flat.dtype.kind == "f"))
+    """The least time in which one core, and all cores, read an array: by NumPy's maximum or by BLAS."""
+    flat, times = X.ravel("K"), []
+    for n_threads in (1, os.cpu_count()):
+        with ThreadPoolExecutor(n_threads) as pool, threadpool_limits(n_threads):
+            ways = [partial(lambda parts: list(pool.map(np.max, parts)), np.array_split(flat, n_threads))]
+            times.append(min(seconds(way, 0.1) for way in ways + [partial(flat.dot, flat)] * (flat.dtype.kind == "f")))
+    return times
 
 
 def measure(case):
     ours = seconds(case.ours)
     theirs, peer = min((seconds(call), name) for name, call in case.peers.items())
-    share = None
-    if case.reads and case.reads[0].nbytes >= 2**26:
-        share = read_seconds(case.reads[0]) * case.reads[1] / ours
-    time.sleep(0.05)  # BLAS's threads spin for a while after their work
-    return Result(
-        case.name, min(ours, seconds(case.ours, 0.1)) if ours < 0.1 else ours, peer, theirs, share, case.exempt
-    )
+    large = case.reads and case.reads[0].nbytes >= 2**26
+    limits = [limit * case.reads[1] for limit in read_seconds(case.reads[0])] if large else []
+    time.sleep(0.15)  # BLAS's threads spin for a while after their work, and would slow the next case
+    return Result(case.name, ours, peer, theirs, [limit / ours for limit in limits], case.exempt)
 
 
 def duration(value):
+    value = float(f"{value:.3g}")
     unit, factor = ("s", 1) if value >= 1 else ("ms", 1e3) if value >= 1e-3 else ("µs", 1e6)
     return f"{value * factor:.3g} {unit}"
 
@@ -77,7 +80,7 @@ def report(title, cases):
     results = []
     for case in cases:
         results.append(result := measure(case))
-        share = "" if result.share is None else f"{result.share:.0%}"
+        share = " / ".join(f"{share:.0%}" for share in result.shares)
         ratio = f"({result.ratio:.1f}×)" if result.exempt else f"{result.ratio:.1f}×"
         peer = f"{duration(result.theirs)} {result.peer}".strip()
         print(f"| {result.name} | {duration(result.ours)} | {peer} | {ratio} | {share} |", flush=True)
