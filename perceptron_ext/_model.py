@@ -32,7 +32,8 @@ class LinearModel:
     #: changes to it, and `partial_fit` goes on from them, but training never writes to it.
     published: Floats | None = None
     # Caches, which hold compiled objects and are never saved.
-    cached: tuple[str, Predictor] | None = field(default=None, repr=False)
+    #: The last predictor, after what it was made for: the backend, the published table and a snapshot's step.
+    cached: tuple[str, Floats | None, int | None, Predictor] | None = field(default=None, repr=False)
     stream: "Stream | None" = field(default=None, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -47,36 +48,40 @@ class LinearModel:
         return len(self.state.tables.weights if self.published is None else self.published) - 1
 
     def table(self) -> Floats:
-        if self.published is None:
-            self.publish(self.state.result())
-        assert self.published is not None
-        return self.published
-
-    def publish(self, table: Floats | None) -> None:
-        self.published, self.cached = table, None
+        table = self.published
+        if table is None:
+            self.published = table = self.state.result()
+        return table
 
     def is_edited(self) -> bool:
         """Whether predictions follow other weights than the state's: the user's, or those that `fit` chose."""
-        return self.published is not None and not np.array_equal(self.published, self.state.result())
+        table = self.published
+        return table is not None and not np.array_equal(table, self.state.result())
 
     def assign(self, coef: Any, intercept: Any, name: str) -> None:
-        self.publish(with_weights(self.table(), coef, intercept, name))
+        self.published = with_weights(self.table(), coef, intercept, name)
 
     def predictor(self, backend: str, X: Matrix) -> tuple[Predictor, Matrix]:
-        """What scores X, and X as it wants it. A few rows of a stream need no pass over all the weights."""
-        if self.published is None:
+        """What scores X, and X as it wants it. It publishes nothing, so it cannot disturb a stream in another thread.
+
+        A stream scores a few rows from its running state, with no pass over all the weights, and more from a snapshot.
+        """
+        table, snapshot = self.published, None
+        if table is None:
+            state = self.state
             many = len(X.values) > self.n_columns if isinstance(X, Csr) else len(X) >= TILE
-            if self.state.l1 and not many and isinstance(X, Csr) and np.isfinite(X.values).all():
-                return self._for_own_columns(backend, X)
-            if self.state.l1 or many:
-                self.table()
+            if many or state.l1:
+                if not many and isinstance(X, Csr) and np.isfinite(X.values).all():
+                    return self._for_own_columns(backend, X)
+                snapshot = state.steps
         cached = self.cached
-        if cached is None or cached[0] != backend:
-            tables = self.state.tables[:2] if self.published is None else (self.published,)
-            self.cached = cached = backend, Predictor(loops_for(backend), self.classes, *tables)
-        if cached[1].averages:
-            cached[1].per_step = 1 / (self.state.steps or 1)
-        return cached[1], X
+        if cached is None or cached[0] != backend or cached[1] is not table or cached[2] != snapshot:
+            tables = (table,) if table is not None else state.tables[:2] if snapshot is None else (state.result(),)
+            self.cached = cached = backend, table, snapshot, Predictor(loops_for(backend), self.classes, *tables)
+        predictor = cached[3]
+        if table is None:
+            predictor.per_step = 1 / (state.steps or 1)
+        return predictor, X
 
     def _for_own_columns(self, backend: str, X: Csr) -> tuple[Predictor, Matrix]:
         """The l1 penalty's zeros are found in Python, for just the columns that matter to X."""

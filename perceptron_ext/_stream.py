@@ -90,7 +90,7 @@ class Stream:
         if model.published is not None:
             if model.is_edited():
                 return False
-            model.publish(None)
+            model.published = None
         self.learn(model, Examples(X, labels, weights, rows), n)
         return True
 

@@ -79,6 +79,28 @@ def test_threads_that_train_one_model_at_once_leave_a_sound_one(backend, togethe
     assert_same_model(model.fit(X, Y), Perceptron(max_iter=1, **params).fit(X, Y))
 
 
+@pytest.mark.parametrize("params", [{}, {"penalty": "l1"}])
+def test_predicting_never_disturbs_a_stream_in_another_thread(backend, together, params):
+    model, done = Perceptron(**params).partial_fit(X[:5], Y[:5]), threading.Event()
+
+    def learn():
+        try:
+            for i in range(5, 150, 5):
+                model.partial_fit(X[i : i + 5], Y[i : i + 5])
+        finally:
+            done.set()
+
+    def serve(n):
+        while not done.is_set():
+            model.predict(X[:n])
+
+    together([lambda: serve(1), lambda: serve(20), learn])
+    expected = Perceptron(**params).partial_fit(X, Y)
+    for n in (1, 20):
+        np.testing.assert_array_equal(model.decision_function(X[:n]), expected.decision_function(X[:n]))
+    assert_same_model(model, expected)
+
+
 def test_n_jobs_never_changes_a_bit(backend, started):
     one = Perceptron(n_jobs=1, max_iter=2).fit(X, Y)
     scores, classes = one.decision_function(LARGE), one.predict(LARGE)

@@ -96,6 +96,16 @@ def test_a_wide_matrix_is_never_densified(backend):
     assert peak < n * d / 2 and (predicted == y).all()
 
 
+@pytest.mark.parametrize("params", [{}, CLASSIC, {"penalty": "elasticnet"}, {"early_stopping": True}])
+def test_a_fit_on_mostly_empty_columns_goes_on_learning_as_the_dense_one_does(backend, params):
+    wide = np.zeros((40, 2**14 + 3))
+    wide[:, [5, 6, 900, 4097, 4100, 9000, 2**14, 2**14 + 2]] = X
+    model, expected = (Perceptron(max_iter=2, **params).fit(rows, Y) for rows in (sparse.csr_array(wide), wide))
+    model, later = pickle.loads(pickle.dumps(model)), np.roll(wide, 1, axis=1)  # mostly columns not seen yet
+    model.set_params(early_stopping=False).partial_fit(sparse.csr_array(later), Y)
+    assert_same_model(model, expected.set_params(early_stopping=False).partial_fit(later, Y))
+
+
 def calls(**params):
     def stream():
         return Perceptron(**params).partial_fit(X, Y)

@@ -63,7 +63,9 @@ def test_cuts_storage_pickling_reading_and_backend_never_change_a_stream(seed, p
             model.partial_fit(batch, y[part], told_now, None if weights is None else weights[part])
             if hasattr(model, "classes_") and rng.random() < 0.3:
                 few = model.decision_function(STORAGES[rng.integers(2)](X[:1]))  # from the running state
-                np.testing.assert_array_equal(few, model.decision_function(X)[:1])  # from coef_
+                np.testing.assert_array_equal(few, model.decision_function(X)[:1])  # from a snapshot
+            if hasattr(model, "classes_") and rng.random() < 0.3:
+                assert model.coef_.shape[1] == d
             if rng.random() < 0.2:
                 model = pickle.loads(pickle.dumps(model))
         assert_same_future(model, copy.deepcopy(whole), X, y)

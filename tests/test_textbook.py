@@ -35,7 +35,8 @@ def test_rosenblatt_on_iris(backend):
 def test_gradient_on_iris(backend):
     model = GradientPerceptron().fit(IRIS[:, 2:], SIGNS)
     np.testing.assert_allclose(model.w, [0.07, 0.824], rtol=0, atol=1e-12)
-    np.testing.assert_allclose(model.b, np.array([-0.63]), rtol=0, atol=1e-12, strict=True)
+    np.testing.assert_allclose(model.b, [-0.63], rtol=0, atol=1e-12)
+    assert model.b.shape == (1,)
 
 
 def test_rosenblatt_is_the_loop_of_the_courses(backend):
