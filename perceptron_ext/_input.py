@@ -86,7 +86,7 @@ def _to_numbers(X: Array, names: Array | None) -> Array:
 
 def is_native(X: Matrix) -> bool:
     """Whether the loops can train on X in place: a type that they read, and each row in one piece."""
-    return isinstance(X, Csr) or (
+    return not isinstance(X, np.ndarray) or (
         X.dtype in NATIVE and X.flags.aligned and (X.strides[1] == X.itemsize or X.shape[1] == 1)
     )
 

@@ -69,7 +69,7 @@ class LinearModel:
         table, snapshot = self.published, None
         if table is None:
             state = self.state
-            many = len(X.values) > self.n_columns if isinstance(X, Csr) else len(X) >= TILE
+            many = len(X) >= TILE if isinstance(X, np.ndarray) else len(X.values) > self.n_columns
             if many or state.l1:
                 if not many and isinstance(X, Csr) and np.isfinite(X.values).all():
                     return self._for_own_columns(backend, X)

@@ -211,7 +211,8 @@ class Perceptron(Classifier):
         model: LinearModel = self._model or self._fitted()
         X, names = as_matrix(X)
         check_columns(X, names, model.n_columns, model.names, "Perceptron")
-        return *model.predictor(self.backend, X), names
+        predictor, X = model.predictor(self.backend, X)
+        return predictor, X, names
 
     def predict(self, X: Any) -> Array:
         """The class of each row. A score of zero gives `classes_[0]`, and equal scores give the first class."""

@@ -47,7 +47,7 @@ class Predictor:
         try:
             try:
                 if len(out) < TILE:
-                    score(to_native(X), None, self.per_step, out)
+                    score(X if is_native(X) else to_native(X), None, self.per_step, out)
                 else:
                     self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
             except IrregularRows:

@@ -68,7 +68,7 @@ class Stream:
     def learn_in_place(self, model: LinearModel, X: Matrix, y: Array, weights: Floats | None) -> bool:
         """Learn the batch if it is small, has only known labels, and cannot overflow. Else change nothing."""
         n = len(y)
-        size = len(X.values) if isinstance(X, Csr) else X.size
+        size = X.size if isinstance(X, np.ndarray) else len(X.values)
         if not 0 < n <= SMALL_ROWS or (size > SMALL_VALUES and size > model.n_columns) or not is_native(X):
             return False
         try:
