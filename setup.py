@@ -30,13 +30,16 @@ DIRECTIVES = {
     "binding": False,  # plain C functions: under the stable ABI, Cython's own kind makes a one-row call 6% slower
 }
 
+# These choose no instructions. They stop GCC from parking integers in vector registers, a tenth of a sparse row's time.
+TUNING = ["-mtune=znver2", "-fno-tree-slp-vectorize"]
+
 # A fused multiply-add rounds once where the numerical contract rounds twice, so contraction is off.
 FLAGS = {
     "unix": {
         "all": ["-O3", "-g0", "-fno-wrapv", "-Wno-unused", "-fno-fast-math", "-ffp-contract=off"],
         "checked": ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
-        "avx2": ["-mavx2", "-mfma"],
-        "avx512": ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma"],
+        "avx2": ["-mavx2", "-mfma", *TUNING],
+        "avx512": ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma", *TUNING],
     },
     "msvc": {
         "all": ["/O2", "/fp:precise", "/std:c11"],

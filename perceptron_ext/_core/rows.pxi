@@ -134,9 +134,11 @@ cdef inline bint regular(const Matrix* m, const index_t* columns, Py_ssize_t fir
 
 
 cdef inline void prefetch_bytes(const void* start, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t line
-    for line in range((n + 63) >> 6):
-        prefetch(<const char*>start + 64 * line)
+    cdef Py_ssize_t at = 64
+    prefetch(start)
+    while at < n:
+        prefetch(<const char*>start + at)
+        at += 64
     prefetch(<const char*>start + n - 1)
 
 

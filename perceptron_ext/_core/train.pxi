@@ -204,11 +204,14 @@ cdef inline Py_ssize_t usual_length(const Matrix* m, const index_t* columns) noe
 cdef inline void prefetch_rows(
     const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position, Py_ssize_t length
 ) noexcept nogil:
-    cdef Py_ssize_t i = upcoming(&t.X, position + 24)
+    """Rows in their stored order need no help."""
+    if not t.X.order or position + 24 >= t.X.n_visits:
+        return
+    cdef Py_ssize_t i = t.X.order[position + 24]
     prefetch(t.labels + i)
     if index_t is not Dense:
         prefetch(<const index_t*>t.X.starts + i)
-        i = upcoming(&t.X, position + 8)
+        i = t.X.order[position + 8]
         prefetch_bytes(columns + row_start(&t.X, columns, i), length * sizeof(index_t))
     prefetch_bytes(values + row_start(&t.X, columns, i), length * sizeof(value_t))
 
@@ -236,8 +239,7 @@ cdef inline Status train_few(
     cdef int verdict
     t.column_step = n_few
     for position in range(first, last):
-        if t.X.order:
-            prefetch_rows(&t, values, <const Dense*>NULL, position, d)
+        prefetch_rows(&t, values, <const Dense*>NULL, position, d)
         i = visited(&t.X, position)
         x = values + i * t.X.row_step
         for v in range(n_few // LANES):
@@ -256,36 +258,52 @@ cdef inline Status train_few(
     return report(shared, &t) if vsum(poison) == 0 else NOT_FINITE
 
 
-cdef inline Status train_sparse(
-    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last, Layout layout
+cdef Status train_sparse_binary(
+    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last
 ) noexcept nogil:
     """Sparse rows are scored in the defined order from the start."""
     cdef Training t = shared[0]
-    cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K)
-    cdef Py_ssize_t position, i, start, stop, k, length = usual_length(&t.X, columns)
+    cdef Table table = Table(t.weights, NULL, 0, t.X.d, 1)
+    cdef Py_ssize_t position, i, start, stop, length = usual_length(&t.X, columns)
     cdef double score
     cdef int verdict
     for position in range(first, last):
-        if t.X.order:
-            prefetch_rows(&t, values, columns, position, length)
-        if layout == BY_COLUMN:
-            prefetch_weights(&table, &t.X, columns, position + 1)
+        prefetch_rows(&t, values, columns, position, length)
         i = visited(&t.X, position)
         start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
-        if layout == ONE:
-            score = row_dot(&table, values, columns, start, stop) + t.bias[0]
-            if not fabs(score) <= DBL_MAX:
-                return NOT_FINITE
-            verdict = judge_binary(&t, score, t.labels[i])
-        else:
-            row_dots(&table, values, columns, start, stop, t.scores)
-            for k in range(padded(t.K) // LANES):
-                vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
-            if not all_finite(t.scores, t.K):
-                return NOT_FINITE
-            verdict = judge_classes(&t, t.scores, class_of(&t, i), 0)
+        score = row_dot(&table, values, columns, start, stop) + t.bias[0]
+        if t.margin < SIGNS[t.labels[i]] * score <= DBL_MAX:
+            continue
+        if not fabs(score) <= DBL_MAX:
+            return NOT_FINITE
+        verdict = judge_binary(&t, score, t.labels[i])
         if verdict != NO_UPDATE:
-            update(&t, values + start, columns + start, stop - start, i, verdict, layout, 0)
+            t.step = shared.step + position - first
+            update(&t, values + start, columns + start, stop - start, i, verdict, ONE, 0)
+    t.step = shared.step + last - first
+    return report(shared, &t)
+
+
+cdef Status train_sparse_classes(
+    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
+    cdef Training t = shared[0]
+    cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K)
+    cdef Py_ssize_t position, i, start, stop, k, length = usual_length(&t.X, columns)
+    cdef int verdict
+    for position in range(first, last):
+        prefetch_rows(&t, values, columns, position, length)
+        prefetch_weights(&table, &t.X, columns, position + 1)
+        i = visited(&t.X, position)
+        start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
+        row_dots(&table, values, columns, start, stop, t.scores)
+        for k in range(padded(t.K) // LANES):
+            vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
+        if not all_finite(t.scores, t.K):
+            return NOT_FINITE
+        verdict = judge_classes(&t, t.scores, class_of(&t, i), 0)
+        if verdict != NO_UPDATE:
+            update(&t, values + start, columns + start, stop - start, i, verdict, BY_COLUMN, 0)
         t.step += 1
     return report(shared, &t)
 
@@ -322,9 +340,9 @@ cdef Status train_rows(Training* t, const value_t* values, const index_t* column
         if index_t is Dense:
             status = train_dense(t, values, first, last)
         elif t.layout == ONE:
-            status = train_sparse(t, values, columns, first, last, ONE)
+            status = train_sparse_binary(t, values, columns, first, last)
         else:
-            status = train_sparse(t, values, columns, first, last, BY_COLUMN)
+            status = train_sparse_classes(t, values, columns, first, last)
         if status != DONE:
             return status
         if t.period and t.step % t.period == 0:
