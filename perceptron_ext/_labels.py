@@ -66,7 +66,10 @@ def _encode(y: Array, loops: "Loops", row_numbers: Indices | range) -> tuple[Arr
         except TypeError as error:
             raise InputTypeError(f"Unknown label type: y must hold numbers or text ({error}).") from None
         numbers = {label: number for number, label in enumerate(numbers)}
-        codes = np.fromiter(map(numbers.__getitem__, labels), np.int32, len(labels))
+        for start in range(0, len(labels), 2**18):  # in pieces, for Ctrl-C
+            codes[start : start + 2**18] = np.fromiter(
+                map(numbers.__getitem__, labels[start : start + 2**18]), np.int32
+            )
         distinct = np.fromiter(numbers, object, len(numbers)).astype(y.dtype)
     values = distinct.tolist()
     if y.dtype.kind not in "iubUS":

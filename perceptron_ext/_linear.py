@@ -58,12 +58,16 @@ def fit_linear(plan: Plan, warn: bool = True) -> LinearModel:
     return LinearModel(stored, problem.classes, problem.names, errors, n_updates, converged, published=weights)
 
 
-def observe(state: State, examples: Examples, loops: "Loops", first_values_scale: bool = False) -> None:
+def observe(state: State, examples: Examples, loops: "Loops") -> None:
     """Add rows that the loops can read to the state's statistics."""
     assert state.statistics is not None
-    factor = state.scaling.factor if first_values_scale and state.scaling else None
-    X, labels, weights, rows = examples
-    loops.observe(X, rows, state.statistics, factor)
+    loops.observe(examples.X, examples.rows, state.statistics)
+    count_rows(state, examples)
+
+
+def count_rows(state: State, examples: Examples) -> None:
+    """Add the number and the weight of rows that have gone into the statistics."""
+    _, labels, weights, rows = examples
     n = len(labels if rows is None else rows)
     state.rows_seen += n
     if weights is None and state.total_weight.is_integer():
@@ -78,7 +82,7 @@ def observe(state: State, examples: Examples, loops: "Loops", first_values_scale
 def train_once(learner: "Learner | Team", state: State, examples: Examples) -> tuple[int, int]:
     """Visit the examples in their order, stretch by stretch. Returns the mistakes and the updates."""
     mistakes = updates = 0
-    for piece in stretches(examples, state.tables.weights.shape[1]):
+    for piece in stretches(examples, state.tables.weights.shape[1], training=True):
         tally = learner.train(piece, state.steps)
         state.steps += n_visits(piece)
         mistakes, updates = mistakes + tally[0], updates + tally[1]

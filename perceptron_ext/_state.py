@@ -80,18 +80,20 @@ class State:
         return Rule(settings.eta0, margin, joint, settings.fit_intercept, False, period, decay, self.l1, rest)
 
     @np.errstate(all="ignore")
-    def refresh(self, settings: Settings, carry_weights: bool) -> None:
+    def refresh(self, settings: Settings, carry_weights: bool, columns: Array | None = None) -> None:
         """Derive the scaling and the margin's unit from the statistics so far.
 
+        Given `columns`, which must be sorted and include the centred ones, only their scaling changes.
         With `carry_weights`, each weight becomes what its updates would have made it under the new scale, so a poor
         early guess at a scale leaves no lasting mark. The score at the centre stays.
         """
         assert self.statistics is not None
-        seen = seen_columns(self.statistics)
+        seen = seen_columns(self.statistics) if columns is None else columns
         centre, factor, length = column_scales(
             self.statistics[:, seen], self.rows_seen, settings.scale, settings.fit_intercept
         )
-        self.margin_unit = self.total_weight / self.rows_seen * (length + settings.fit_intercept)
+        if columns is None:
+            self.margin_unit = self.total_weight / self.rows_seen * (length + settings.fit_intercept)
         if self.scaling is None:
             return
         if carry_weights:

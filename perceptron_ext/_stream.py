@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._core import loops_for
-from ._core.seam import Array, Csr, Examples, Floats, Matrix, Tables
+from ._core.numpy_rows import non_zeros, with_centred
+from ._core.seam import FAR, Array, Csr, Examples, Floats, Matrix, Tables
 from ._input import as_matrix, check_columns, is_mapped, is_native, refuse_not_finite, to_native
 from ._labels import as_labels, check_sample_weight, class_weights, encode, times, weighted_rows
 from ._limits import check_model_size
-from ._linear import observe
+from ._linear import count_rows
 from ._model import LinearModel
 from ._settings import Settings
 from ._sparse import regularised
@@ -48,22 +49,41 @@ class Stream:
         self.learner = self.loops.Learner(state.tables, state.scaling, state.rule(self.settings, self.class_weights))
 
     def learn(self, model: LinearModel, examples: Examples, n: int) -> None:
-        """Learn `n` rows that the loops can read. The scaling is refreshed after rows 1, 2, 4, 8, …"""
-        state, until_refresh = model.state, None
-        if state.statistics is not None:
-            until_refresh = (1 << state.rows_seen.bit_length()) - state.rows_seen
-            if n > until_refresh:
-                self.learn(model, visits(examples, 0, until_refresh), until_refresh)
-                self.learn(model, visits(examples, until_refresh, n), n - until_refresh)
-                return
-            observe(state, examples, self.loops, True)
-        mistakes, updates = self.learner.train(examples, state.steps)
-        state.steps += n
+        """Learn `n` rows that the loops can read.
+
+        The scaling is refreshed after rows 1, 2, 4, 8, …, and before a row that shows a column's scale to be outgrown.
+        """
+        state, start = model.state, 0
+        if state.statistics is None:
+            self._train(model, examples, n)
+            return
+        while start < n:
+            due = start + (1 << state.rows_seen.bit_length()) - state.rows_seen
+            stop = due if due < n else n
+            piece = examples if stop - start == n else visits(examples, start, stop)
+            far = self.loops.follow(piece.X, piece.rows, state.statistics, state.scaling)
+            if far >= 0:
+                piece, stop = visits(piece, 0, far + 1), start + far + 1
+            count_rows(state, piece)
+            if far >= 0 and (columns := _outgrown(state, visits(piece, far, far + 1))) is not None:
+                if far:
+                    self._train(model, visits(piece, 0, far), far)
+                self._refresh(model, columns)
+                piece, start = visits(piece, far, far + 1), stop - 1
+            self._train(model, piece, stop - start)
+            if stop == due:
+                self._refresh(model, None)
+            start = stop
+
+    def _train(self, model: LinearModel, examples: Examples, n: int) -> None:
+        mistakes, updates = self.learner.train(examples, model.state.steps)
+        model.state.steps += n
         model.errors[-1] += mistakes
         model.n_updates += updates
-        if n == until_refresh:
-            state.refresh(self.settings, carry_weights=True)
-            self.renew(model)
+
+    def _refresh(self, model: LinearModel, columns: Array | None) -> None:
+        model.state.refresh(self.settings, carry_weights=True, columns=columns)
+        self.renew(model)
 
     def learn_in_place(self, model: LinearModel, X: Matrix, y: Array, weights: Floats | None) -> bool:
         """Learn the batch if it is small, has only known labels, and cannot overflow. Else change nothing."""
@@ -117,6 +137,24 @@ class Stream:
             ahead.rule(settings, None)
         if not below(np.finfo(np.float64).max, *ahead.tables, state.result()):
             raise FloatingPointError
+
+
+@np.errstate(all="ignore")
+def _outgrown(state: State, row: Examples) -> Array | None:
+    """The columns to rescale before a row with a far value is learned: its own and the centred ones; or None.
+
+    An update grows with the square of a scaled value, so one on an outgrown scale could undo all that has been learned.
+    A far value that the scale already allows for needs nothing, which keeps heavy tails cheap.
+    """
+    assert state.statistics is not None and state.scaling is not None
+    columns, values = with_centred(state.scaling, *non_zeros(row.X, 0 if row.rows is None else row.rows.item()))
+    centre, factor = state.scaling.centre[columns], state.scaling.factor[columns]
+    count, first, total, squares = state.statistics[:, columns]
+    gap = first - centre
+    # Scaling leaves the mean square of a column's non-zeros at about 1/4 if it is centred, else at 1. Has it doubled?
+    holds = (squares + gap * (2 * total + count * gap)) * factor * factor <= count * np.where(centre, 0.5, 2.0)
+    far = np.abs((values - centre) * factor) > FAR
+    return columns if (far & ~(holds & (values != 0))).any() else None
 
 
 def learn_batch(
@@ -237,7 +275,7 @@ def _learn_with_new_classes(model: LinearModel, settings: Settings, examples: Ex
         arrivals = sorted(zip(np.unique(visited, return_index=True)[1][new].tolist(), new.tolist(), strict=True))
     stream, start = Stream(model, settings), 0
     for stop, newcomer in [*arrivals, (n_visits(examples), None)]:
-        for X, labels, weights, rows in stretches(visits(examples, start, stop), len(model.classes)):
+        for X, labels, weights, rows in stretches(visits(examples, start, stop), len(model.classes), training=True):
             piece = Examples(X, numbers.take(labels), weights, rows)
             stream.learn(model, piece, n_visits(piece))
         if newcomer is not None:

@@ -36,10 +36,14 @@ def visits(examples: Examples, start: int, stop: int) -> Examples:
     return Examples(row_range(X, start, stop), labels[start:stop], None if weights is None else weights[start:stop])
 
 
-def stretches(examples: Examples, n_classifiers: int, longest: int = STRETCH) -> Iterator[Examples]:
+def stretches(
+    examples: Examples, n_classifiers: int, longest: int = STRETCH, training: bool = False
+) -> Iterator[Examples]:
     """The examples in order, in pieces that the loops can read: a memory map of another type is converted in bits."""
     native = is_native(examples.X)
     size = max(4, STRETCH // row_cost(examples.X, n_classifiers))
+    if training and not isinstance(examples.X, Csr):
+        size = max(size, 1024)  # each call copies the weights, and looks for Ctrl-C by itself
     size = min(longest, size if native else min(size, 1 + CONVERTED // row_width(examples.X)))
     for start in range(0, n_visits(examples), size):
         X, labels, weights, rows = piece = visits(examples, start, start + size)

@@ -64,7 +64,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def for_each(work: Callable[[_Piece], object], pieces: Sequence[_Piece], n_threads: int) -> None:
-    """Call `work` on each piece. The first error, or Ctrl-C, stops all threads after their current piece."""
+    """Call `work` on each piece. The first error, or Ctrl-C, is raised at once; others end their current piece."""
     waiting = iter(pieces)
     errors: list[BaseException] = []
 
@@ -90,7 +90,8 @@ def for_each(work: Callable[[_Piece], object], pieces: Sequence[_Piece], n_threa
             crew.jobs.put(functools.partial(assist, turn))
         drain()
         for turn in turns:
-            turn.acquire()
+            if not errors:
+                turn.acquire()
     except BaseException as error:
         errors.append(error)
     if errors:

@@ -102,7 +102,7 @@ def fit(X, labels, weights, params, **start):
 
 
 class Stream(Engine):
-    """Knows only the rows so far. It rescales after rows 1, 2, 4, 8, …, and a class may join at its first row."""
+    """Knows only the rows so far. It rescales after rows 1, 2, 4, 8, … and when outgrown, and classes may join."""
 
     def __init__(self, d, classes, p):
         super().__init__([[0.0] * d], [1.0], max(2, len(classes)), p, None)
@@ -116,10 +116,19 @@ class Stream(Engine):
                 self.factors[j] = 1 / abs(value)
         self.rows.append(x)
         self.weights.append(weight)
+        if self.p.scale and any(self.is_outgrown(j, value) for j, value in enumerate(x)):
+            self.rescale([value != 0 or centre != 0 for value, centre in zip(x, self.centres, strict=True)])
         tally = self.learn(x, self.classes.index(label), weight)
         if self.step.bit_count() == 1:
             self.rescale()
         return tally
+
+    def is_outgrown(self, j, value):
+        centre, factor = self.centres[j], self.factors[j]
+        if abs((value - centre) * factor) <= 16:
+            return False
+        squares = [((row[j] - centre) * factor) ** 2 for row in self.rows if row[j]]
+        return value == 0 or sum(squares) / len(squares) > (0.5 if centre else 2)
 
     def add_class(self, label):
         """One classifier serves up to two classes, the first being the negative one. A third gives each its own."""
@@ -134,8 +143,11 @@ class Stream(Engine):
             if len(self.classes) >= 3:
                 table.insert(place, [0.0] * len(opposite))
 
-    def rescale(self):
+    def rescale(self, chosen=None):
         centres, factors, length = column_scales(self.rows, self.p)
+        for j in range(len(chosen or [])):
+            if not chosen[j]:
+                centres[j], factors[j] = self.centres[j], self.factors[j]
         ratios = [(new / old) * (new / old) if old else 1.0 for new, old in zip(factors, self.factors, strict=True)]
         for w in self.W + self.sums:
             carried = [weight * ratio for weight, ratio in zip(w, ratios, strict=False)]
@@ -144,7 +156,8 @@ class Stream(Engine):
         for absorbed in self.absorbed:
             absorbed[:] = [taken * ratio for taken, ratio in zip(absorbed, ratios, strict=True)]
         self.centres, self.factors = centres, factors
-        self.margin = self.p.margin * self.p.eta0 * (in_order(self.weights) / self.step * length)
+        if not chosen:
+            self.margin = self.p.margin * self.p.eta0 * (in_order(self.weights) / self.step * length)
 
 
 def partial_fit(X, labels, weights, params, classes=()):

@@ -8,6 +8,7 @@ import tracemalloc
 import numpy as np
 import pytest
 import reference
+import reference_runs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import assert_same_model, noisy, quietly
@@ -49,7 +50,8 @@ def assert_same_future(model, other, X, y):
 def test_cuts_storage_pickling_reading_and_backend_never_change_a_stream(seed, params, n_classes, d, told):
     rng = np.random.default_rng(seed)
     X, y = noisy(70, d, n_classes, seed=seed, density=rng.choice([0.1, 0.7, 1.0], d))
-    X = np.float32((X + 3 * (X != 0)) * 10.0 ** rng.integers(-3, 4, d)).astype(float)
+    X = (X + rng.choice([3, 300]) * (X != 0)) * rng.choice([1, 30, 1e4], X.shape, p=[0.96, 0.02, 0.02])
+    X = np.float32(X * (rng.random(X.shape) > 0.02) * 10.0 ** rng.integers(-3, 4, d)).astype(float)
     y = y[np.argsort(rng.permutation(n_classes)[y] * rng.random(70))]  # classes arrive late, and in any order
     weights = rng.choice([0, 1, 0.3], 70) if rng.random() < 0.5 else None
     classes = list(range(n_classes)) if told else None
@@ -69,6 +71,29 @@ def test_cuts_storage_pickling_reading_and_backend_never_change_a_stream(seed, p
             if rng.random() < 0.2:
                 model = pickle.loads(pickle.dumps(model))
         assert_same_future(model, copy.deepcopy(whole), X, y)
+
+
+ODD_COLUMNS = {
+    "an outlier": lambda i, noise: np.where(i == 1100, 1e4, noise),
+    "a tiny first value": lambda i, noise: np.select([i < 1050, i == 1050], [0, 1e-8], noise * (noise > 0.5)),
+    "nearly constant at first": lambda i, noise: 1 + noise * np.where(i < 1100, 1e-12, 1),
+    "a gap among timestamps": lambda i, noise: np.where(i == 1100, 0, 1.7e9 + noise),
+    "a heavy tail": lambda i, noise: np.exp(4 * noise),
+}
+
+
+@pytest.mark.parametrize("odd", ODD_COLUMNS)
+def test_a_value_far_beyond_its_columns_scale_does_not_wreck_a_stream(backend, odd):
+    X, y = noisy(3000, 4, noise=0.05)
+    X = np.column_stack([X, ODD_COLUMNS[odd](np.arange(3000), np.random.default_rng(1).normal(size=3000))])
+    dense, sparse = (Perceptron().partial_fit(stored(X[:2000]), y[:2000]) for stored in STORAGES[:2])
+    without = Perceptron().partial_fit(X[:2000, :4], y[:2000])
+    assert dense.score(X[2000:], y[2000:]) > without.score(X[2000:, :4], y[2000:]) - 0.03
+    assert_same_model(sparse, dense)
+    expected = reference_runs.partial_fit(
+        X[1000:1200].tolist(), y[1000:1200].tolist(), None, dense.get_params(), [0, 1]
+    )
+    assert_same_model(Perceptron().partial_fit(X[1000:1200], y[1000:1200], [0, 1]), expected)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

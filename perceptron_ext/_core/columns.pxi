@@ -3,19 +3,23 @@
 cdef struct Observing:
     Matrix X
     double* count  # then `first`, `total` and `squares`, d of each
-    double* factor  # if set, a column's first value gives it its scale
-    double smallest_scale
+    # For `follow`: the scaling, how many columns have zero as a far value, and the first row with one.
+    const double* centre
+    double* factor
+    Py_ssize_t n_far_zeros, far_row
+
+
+cdef inline bint is_far(const Observing* job, Py_ssize_t j, double x) noexcept nogil:
+    return fabs((x - job.centre[j]) * job.factor[j]) > FAR
 
 
 cdef inline void observe_value(const Observing* job, Py_ssize_t j, double x) noexcept nogil:
     cdef double* count = job.count + j
     cdef Py_ssize_t d = job.X.d
     cdef double offset
-    if x == 0:
-        return
     if count[0] == 0:
         count[d] = x
-        if job.factor and fabs(x) >= job.smallest_scale:
+        if job.factor and fabs(x) >= SMALLEST_SCALE:
             job.factor[j] = 1 / fabs(x)
     offset = x - count[d]
     count[0] += 1
@@ -54,7 +58,8 @@ cdef inline void observe_lanes(const Observing* job, const value_t* values, Py_s
 
 cdef Status observe_rows(Observing* shared, const value_t* values, const index_t* columns) noexcept nogil:
     cdef Observing job = shared[0]
-    cdef Py_ssize_t position, i, p, start, n = job.X.n_visits
+    cdef Py_ssize_t position, i, j, p, start, far_zeros, n = job.X.n_visits
+    cdef bint far
     if index_t is Dense:
         if not job.factor:
             for position in range((n + 15) // 16):
@@ -62,21 +67,42 @@ cdef Status observe_rows(Observing* shared, const value_t* values, const index_t
                     observe_lanes(&job, values, 16 * position, min(16 * position + 16, n), p * LANES)
             return DONE
     for position in range(n):
-        i = visited(&job.X, position)
+        i, far, far_zeros = visited(&job.X, position), False, job.n_far_zeros
         start = row_start(&job.X, columns, i)
         for p in range(start, row_stop(&job.X, columns, i)):
-            observe_value(&job, column_at(columns, start, p), values[p])
+            if values[p] != 0:
+                j = column_at(columns, start, p)
+                observe_value(&job, j, values[p])
+                if job.factor:
+                    far |= is_far(&job, j, values[p])
+                    far_zeros -= is_far(&job, j, 0)
+        if far or far_zeros:
+            shared.far_row = position
+            break
     return DONE
 
 
-def observe(X, rows, statistics, factor):
+def observe(X, rows, statistics):
+    follow(X, rows, statistics, None)
+
+
+def follow(X, rows, statistics, scaling):
     cdef Borrowed held = Borrowed.__new__(Borrowed)
     cdef Observing job
+    cdef const int32_t* centred
+    cdef Py_ssize_t p
+    memset(&job, 0, sizeof(job))
     held.matrix(&job.X, X, rows, -1)
-    job.count = <double*>held.items(statistics, 4 * job.X.d, 8, PyBUF_WRITABLE)
-    job.factor = <double*>held.items(factor, job.X.d, 8, PyBUF_WRITABLE)
-    job.smallest_scale = SMALLEST_SCALE
+    job.count, job.far_row = <double*>held.items(statistics, 4 * job.X.d, 8, PyBUF_WRITABLE), -1
+    if scaling is not None:
+        centre, factor, listed = scaling
+        job.centre = <const double*>held.items(centre, job.X.d, 8)
+        job.factor = <double*>held.items(factor, job.X.d, 8, PyBUF_WRITABLE)
+        centred = <const int32_t*>held.items(listed, len(listed), 4)
+        for p in range(len(listed)):
+            job.n_far_zeros += 0 <= centred[p] < job.X.d and is_far(&job, centred[p], 0)
     run(&job)
+    return job.far_row
 
 
 cdef struct Surveying:

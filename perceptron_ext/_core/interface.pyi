@@ -68,8 +68,14 @@ class Loops(Protocol):
         Returns how many there are, or -1 if `firsts` is too short.
         """
 
-    def observe(self, X: Matrix, rows: Indices | None, statistics: Floats, factor: Floats | None) -> None:
-        """Add rows to the column statistics. A column's first value sets its `factor`, if that is given."""
+    def observe(self, X: Matrix, rows: Indices | None, statistics: Floats) -> None:
+        """Add rows to the column statistics."""
+
+    def follow(self, X: Matrix, rows: Indices | None, statistics: Floats, scaling: Scaling | None) -> int:
+        """`observe` for a stream, where a column's first value sets its factor.
+
+        Stops after the first row that holds a far value, and returns its place among the visits; else -1.
+        """
 
     def sort_rows(self, X: Csr, values: Array, columns: Array) -> None:
         """Copy rows that are in range to the same places in these arrays, each in stable order of its columns."""

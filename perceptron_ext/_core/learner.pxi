@@ -77,10 +77,8 @@ cdef class Learner:
     def train(self, examples, int64_t step):
         cdef Training t
         cdef Borrowed _held = self.begin(&t, examples, step, 0)
-        try:
-            run(&t)
-        finally:
-            self.finish(&t)
+        run(&t)
+        self.finish(&t)
         return t.mistakes, t.updates
 
     def train_share(self, examples, int64_t step, int first_class, wrong):
@@ -90,10 +88,8 @@ cdef class Learner:
             raise ValueError("only classes that are trained against the rest can be shared out")
         t.first_class, t.first_step = first_class, step
         t.wrong = <uint8_t*>held.items(wrong, t.X.n_visits, 1, PyBUF_WRITABLE)
-        try:
-            run(&t)
-        finally:
-            self.finish(&t)
+        run(&t)
+        self.finish(&t)
         return t.updates
 
     def train_epochs(self, examples, int64_t step, seed, uint64_t first_epoch, Py_ssize_t n_epochs):

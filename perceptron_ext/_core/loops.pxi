@@ -13,10 +13,13 @@ from .vector cimport *
 
 from . import seam
 
+cdef extern from "Python.h":
+    int handle_signals "PyErr_CheckSignals"()
+
 cdef extern from "<float.h>":
     const double DBL_TRUE_MIN
 
-cdef double SMALLEST_SCALE = seam.SMALLEST_SCALE
+cdef double SMALLEST_SCALE = seam.SMALLEST_SCALE, FAR = seam.FAR
 cdef enum:
     BLOCK_ROWS = 32
     WINDOW_BLOCKS = 1024

@@ -9,6 +9,7 @@ from .numpy_order import factorize, shuffle
 from .numpy_rows import (
     Scorer,
     chunks,
+    follow,
     is_regular,
     length_bound,
     observe,
@@ -21,7 +22,18 @@ from .numpy_rows import (
 from .numpy_rule import Verdict, add, judge, penalise, scaled_direction
 from .seam import Array, Csr, Examples, Floats, Indices, Rule, Scaling, Tables
 
-__all__ = ["Learner", "Panel", "Scorer", "factorize", "is_regular", "observe", "shuffle", "sort_rows", "within"]
+__all__ = [
+    "Learner",
+    "Panel",
+    "Scorer",
+    "factorize",
+    "follow",
+    "is_regular",
+    "observe",
+    "shuffle",
+    "sort_rows",
+    "within",
+]
 
 SHORT_BLOCK = 48
 

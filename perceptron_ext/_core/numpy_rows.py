@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .seam import SMALLEST_SCALE, Array, Csr, Floats, Indices, IrregularRows, Matrix
+from .seam import FAR, SMALLEST_SCALE, Array, Csr, Floats, Indices, IrregularRows, Matrix, Scaling
 
 CHUNK_VALUES = 2**16
 
@@ -78,21 +78,14 @@ def within(X: Matrix, low: float, high: float) -> bool:
 
 
 @np.errstate(all="ignore")
-def observe(X: Matrix, rows: Indices | None, statistics: Floats, factor: Floats | None) -> None:
+def observe(X: Matrix, rows: Indices | None, statistics: Floats) -> None:
     count, first, total, squares = statistics
-
-    def meet(columns: Array, values: Floats) -> None:
-        first[columns] = values
-        if factor is not None:
-            usable = np.abs(values) >= SMALLEST_SCALE
-            factor[columns[usable]] = 1 / np.abs(values[usable])
-
     if isinstance(X, Csr):
         _, columns, values = entries(X, rows)
         columns, values = columns[values != 0], values[values != 0]
         unseen = count[columns] == 0
         new, places = np.unique(columns[unseen], return_index=True)
-        meet(new, values[unseen][places])
+        first[new] = values[unseen][places]
         offsets = values - first[columns]
         np.add.at(count, columns, 1.0)
         np.add.at(total, columns, offsets)
@@ -101,11 +94,54 @@ def observe(X: Matrix, rows: Indices | None, statistics: Floats, factor: Floats 
     for _, chunk in chunks(X, rows):
         present = chunk != 0
         new = np.flatnonzero((count == 0) & present.any(axis=0))
-        meet(new, chunk[present[:, new].argmax(axis=0), new])
+        first[new] = chunk[present[:, new].argmax(axis=0), new]
         offsets = np.where(present, chunk - first, 0.0)
         count += present.sum(axis=0)
         total[:] = running_total(np.vstack([total, offsets]))
         squares[:] = running_total(np.vstack([squares, offsets * offsets]))
+
+
+def non_zeros(X: Matrix, i: int) -> tuple[Array, Floats]:
+    """The columns and the values of row i's non-zeros."""
+    if not isinstance(X, Csr):
+        columns = np.flatnonzero(X[i])
+        return columns, X[i, columns].astype(np.float64)
+    stored = X.starts[i] + np.flatnonzero(X.values[X.starts[i] : X.starts[i + 1]])
+    return X.columns[stored], X.values[stored].astype(np.float64)
+
+
+def with_centred(scaling: Scaling, columns: Array, values: Floats) -> tuple[Array, Floats]:
+    """A sparse row's columns and values, with a zero for each centred column that it lacks."""
+    covered = np.union1d(columns, scaling.centred)
+    filled = np.zeros(len(covered))
+    filled[np.searchsorted(covered, columns)] = values
+    return covered, filled
+
+
+@np.errstate(all="ignore")
+def follow(X: Matrix, rows: Indices | None, statistics: Floats, scaling: Scaling | None) -> int:
+    if scaling is None:
+        observe(X, rows, statistics)
+        return -1
+    count, first, total, squares = statistics
+    centre, factor, centred = scaling
+    n_far_zeros = np.count_nonzero(np.abs(centre[centred] * factor[centred]) > FAR)
+    for visit, i in enumerate(range(X.shape[0]) if rows is None else rows.tolist()):
+        columns, values = non_zeros(X, i)
+        new = count[columns] == 0
+        if new.any():
+            first[columns[new]] = values[new]
+            usable = new & (np.abs(values) >= SMALLEST_SCALE)
+            factor[columns[usable]] = 1 / np.abs(values[usable])
+        offsets = values - first[columns]
+        count[columns] += 1
+        total[columns] += offsets
+        squares[columns] += offsets * offsets
+        if n_far_zeros:
+            columns, values = with_centred(scaling, columns, values)
+        if (np.abs((values - centre[columns]) * factor[columns]) > FAR).any():
+            return visit
+    return -1
 
 
 def _dense_scores(X: Floats, weights: Floats) -> Floats:

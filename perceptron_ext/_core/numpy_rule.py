@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .numpy_rows import running_total
+from .numpy_rows import running_total, with_centred
 from .seam import Array, Floats, Rule, Scaling, Tables
 
 #: Whether the row is a mistake, and the (classifier, sign) pairs that it moves.
@@ -58,10 +58,8 @@ def scaled_direction(scaling: Scaling, x: Floats, columns: Array | None) -> tupl
         direction = (x - centre) * factor * factor
         terms = (centre * direction)[centred]
     else:
-        stored, columns = columns, np.union1d(columns, centred)
-        direction = -centre[columns]
-        direction[np.searchsorted(columns, stored)] += x
-        direction = direction * factor[columns] * factor[columns]
+        columns, x = with_centred(scaling, columns, x)
+        direction = (x - centre[columns]) * factor[columns] * factor[columns]
         terms = centre[centred] * direction[np.searchsorted(columns, centred)]
     a, b, c, d, e, f, g, h = np.bincount(centred & 7, terms, 8).tolist()
     return direction, columns, 1 - (((a + e) + (c + g)) + ((b + f) + (d + h)))

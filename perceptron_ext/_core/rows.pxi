@@ -154,6 +154,7 @@ cdef enum Status:
     DONE
     NOT_FINITE
     IRREGULAR
+    INTERRUPTED  # the exception is set
 
 
 cdef struct Checking:
@@ -214,6 +215,8 @@ cdef int run(job_t* job) except -1:
 
 
 cdef int raise_for(Status status) except -1:
+    if status == INTERRUPTED:
+        return -1
     if status == NOT_FINITE:
         raise FloatingPointError
     if status == IRREGULAR:

@@ -72,3 +72,5 @@ class IrregularRows(Exception):
 
 #: Below this a value cannot give a column its scale: its square would underflow.
 SMALLEST_SCALE = 1e-140
+#: A value is far if, scaled, it is larger than this. A stream then checks whether its scales still hold.
+FAR = 16.0

@@ -333,10 +333,19 @@ cdef inline Status train_dense(Training* t, const value_t* values, Py_ssize_t fi
 
 
 cdef Status train_rows(Training* t, const value_t* values, const index_t* columns) noexcept nogil:
-    cdef Py_ssize_t first = 0, last
+    # Laying out a huge table costs dozens of rows, so its stretches are long, and Ctrl-C is looked for within them.
+    cdef Py_ssize_t between_looks = BLOCK * (1 + (1 << 25) // t.size) if index_t is Dense else t.X.n_visits
+    cdef Py_ssize_t first = 0, last, looked = 0
     cdef Status status
     while first < t.X.n_visits:
-        last = min(t.X.n_visits, first + t.period - t.step % t.period) if t.period else t.X.n_visits
+        if first >= looked + between_looks:
+            looked = first
+            with gil:
+                if handle_signals() < 0:
+                    return INTERRUPTED
+        last = min(t.X.n_visits, first + between_looks)
+        if t.period:
+            last = min(last, first + t.period - t.step % t.period)
         if index_t is Dense:
             status = train_dense(t, values, first, last)
         elif t.layout == ONE:

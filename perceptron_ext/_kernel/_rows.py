@@ -33,7 +33,7 @@ def learn_scaling(examples: Examples, settings: Settings, kernel: str, loops: "L
     if settings.scale or kernel == "rbf":
         statistics = np.zeros((4, d))
         for piece in stretches(examples, 1):
-            loops.observe(piece.X, piece.rows, statistics, None)
+            loops.observe(piece.X, piece.rows, statistics)
         seen = seen_columns(statistics)
         if settings.scale:
             may_centre = settings.fit_intercept or kernel == "rbf"
