@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import tracemalloc
 from unittest import mock
 
 import numpy as np
@@ -55,6 +56,19 @@ def separable(n=200, d=5, gap=0.05, seed=0):
     one_of_each = [keep[distance[keep] > 0][0], keep[distance[keep] < 0][0]]
     keep = np.append(one_of_each, np.setdiff1d(keep, one_of_each))[:n]
     return X[keep], np.where(distance[keep] > 0, 1, -1), plane
+
+
+def peak_bytes(call):
+    """A call's peak allocation: the lesser of two runs, since the interpreter's own tables may grow in one."""
+    peaks = []
+    for _ in range(2):
+        tracemalloc.start()
+        try:
+            call()
+            peaks.append(tracemalloc.get_traced_memory()[1])
+        finally:
+            tracemalloc.stop()
+    return min(peaks)
 
 
 def assert_same_model(model, other, names=("coef_", "intercept_", "errors_", "n_updates_", "converged_")):

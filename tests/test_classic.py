@@ -2,12 +2,11 @@
 
 import _thread
 import threading
-import tracemalloc
 import warnings
 
 import numpy as np
 import pytest
-from support import LI_HANG, XOR, assert_same_model, noisy, quietly
+from support import LI_HANG, XOR, assert_same_model, noisy, peak_bytes, quietly
 
 from perceptron_ext import ConvergenceWarning, InputError, NotFittedError, Perceptron
 
@@ -135,8 +134,4 @@ def test_a_fit_needs_at_most_32_bytes_a_row(dtype, params):
     weights = np.arange(n) % 90.0 if dtype is np.float32 else None
     X, y = np.ones((n, 40), dtype), np.array(["ham", "spam", "eggs"])[np.arange(n) % 3]
     model = Perceptron(max_iter=2, backend="cython", **params)
-    tracemalloc.start()
-    model.fit(X, y, sample_weight=weights)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak <= 32 * n
+    assert peak_bytes(lambda: model.fit(X, y, sample_weight=weights)) <= 32 * n

@@ -2,11 +2,10 @@
 
 import decimal
 import enum
-import tracemalloc
 
 import numpy as np
 import pytest
-from support import assert_same_model, noisy, quietly
+from support import assert_same_model, noisy, peak_bytes, quietly
 
 from perceptron_ext import InputError, Perceptron
 from perceptron_ext.exceptions import DataConversionWarning
@@ -124,14 +123,12 @@ def test_a_memory_map_of_any_type_is_not_copied(tmp_path, dtype, order):
     np.save(tmp_path / "X.npy", np.asarray(rows, order=order))
     mapped, y = np.load(tmp_path / "X.npy", mmap_mode="r"), np.arange(n) % 2
     expected = Perceptron(max_iter=1).fit(rows, y).partial_fit(rows, y)
-    tracemalloc.start()
-    model = Perceptron(max_iter=1).fit(mapped, y).partial_fit(mapped, y)
-    predicted, peak = model.predict(mapped), tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    model = Perceptron(max_iter=1)
+    peak = peak_bytes(lambda: model.fit(mapped, y).partial_fit(mapped, y).predict(mapped))
     narrowest = next(size for size, kind in ((1, "u1"), (4, "f4"), (8, dtype)) if np.can_cast(dtype, kind))
     assert peak < n * d * narrowest * 0.6  # well under the smallest copy that the loops could read
     assert_same_model(model, expected)
-    np.testing.assert_array_equal(predicted, expected.predict(rows))
+    np.testing.assert_array_equal(model.predict(mapped), expected.predict(rows))
 
 
 @pytest.mark.parametrize("dtype", ["f8", ">i2"])

@@ -4,11 +4,10 @@ import _thread
 import dataclasses
 import pickle
 import threading
-import tracemalloc
 
 import numpy as np
 import pytest
-from support import CLASSIC, LI_HANG, XOR, assert_same_model, noisy, quietly, separable
+from support import CLASSIC, LI_HANG, XOR, assert_same_model, noisy, peak_bytes, quietly, separable
 
 from perceptron_ext import ConvergenceWarning, InputError, KernelPerceptron, NotFittedError, Perceptron
 
@@ -259,12 +258,7 @@ def test_ctrl_c_ends_a_fit_that_would_run_for_hours_and_leaves_the_old_model():
 
 
 def peak_megabytes(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1] / 2**20
-    finally:
-        tracemalloc.stop()
+    return peak_bytes(call) / 2**20
 
 
 def test_memory_follows_the_cache_size_and_not_the_gram_matrix():

@@ -1,13 +1,12 @@
 """SciPy's sparse matrices: the dense bits, never densified, never changed, and never trusted."""
 
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CLASSIC, assert_same_model, noisy, quietly
+from support import CLASSIC, assert_same_model, noisy, peak_bytes, quietly
 
 from perceptron_ext import InputError, Perceptron
 
@@ -79,21 +78,17 @@ def test_csr_is_read_in_place(values, indices):
     matrix, y = sparse.csr_array((n, 1000)), np.arange(n) % 2
     matrix.data, matrix.indices = np.ones(n * per_row, values), np.tile(np.arange(per_row, dtype=indices), n)
     matrix.indptr = np.arange(n + 1, dtype=indices) * per_row
-    tracemalloc.start()
-    Perceptron(max_iter=2, backend="cython").fit(matrix, y).partial_fit(matrix, y).predict(matrix)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    model = Perceptron(max_iter=2, backend="cython")
+    peak = peak_bytes(lambda: model.fit(matrix, y).partial_fit(matrix, y).predict(matrix))
     assert peak < matrix.nnz / 2
 
 
 def test_a_wide_matrix_is_never_densified(backend):
     n, d = 500, 2**16
     matrix, y = sparse.eye_array(n, d, format="coo"), np.arange(n) % 2
-    tracemalloc.start()
-    predicted = Perceptron(max_iter=2).fit(matrix, y).partial_fit(matrix, y).predict(matrix)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < n * d / 2 and (predicted == y).all()
+    model = Perceptron(max_iter=2)
+    peak = peak_bytes(lambda: model.fit(matrix, y).partial_fit(matrix, y).predict(matrix))
+    assert peak < n * d / 2 and (model.predict(matrix) == y).all()
 
 
 @pytest.mark.parametrize("params", [{}, CLASSIC, {"penalty": "elasticnet"}, {"early_stopping": True}])

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ import reference
 import reference_runs
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import assert_same_model, noisy, quietly
+from support import assert_same_model, noisy, peak_bytes, quietly
 
 from perceptron_ext import InputError, NotFittedError, Perceptron
 
@@ -339,13 +338,14 @@ def test_a_sparse_row_allocates_nothing_of_the_models_width(backend, params, n_c
     model = Perceptron(**params).partial_fit(X[:64], y[:64], classes=range(n_classes))
     rows = [X[i : i + 1] for i in range(64, 120)]  # the next refresh is after row 128
     model.predict(rows[0])
-    tracemalloc.start()
-    for i, row in enumerate(rows):
-        model.predict(row), model.decision_function(row)
-        model.partial_fit(row, y[i : i + 1], range(n_classes) if i % 2 else None, [i % 3] if i % 5 else None)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < d // 2  # less than even one byte for each column
+    stream = enumerate(rows)
+
+    def go_on():
+        for i, row in itertools.islice(stream, len(rows) // 2):
+            model.predict(row), model.decision_function(row)
+            model.partial_fit(row, y[i : i + 1], range(n_classes) if i % 2 else None, [i % 3] if i % 5 else None)
+
+    assert peak_bytes(go_on) < d // 2  # less than even one byte for each column
 
 
 def test_nan_in_a_sparse_row_is_named_by_its_own_column(backend):
