@@ -2,7 +2,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTHONS ?= python3.11 python3.12 python3.13
-CPUS ?= Nehalem Haswell
 
 PY = $(VENV)/bin/python
 INSTALL = PYTHONWARNINGS="ignore:Editable installation" $(PY) -m pip install --quiet
@@ -63,8 +62,12 @@ check-clang: $(VENV)/has-test
 	CC=clang CFLAGS="-Ofast -march=native -ffast-math -ffp-contract=fast" $(BUILD)
 	$(BUILT) $(PY) tests/digests.py
 
+# Nehalem has no AVX, and Haswell no AVX-512. The fallback is left out on Haswell: under QEMU 7.2, and not on a real
+# CPU, NumPy's own AVX2 loops give other results.
+EMULATE = env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu
 check-old-cpus: $(VENV)/has-test
-	for cpu in $(CPUS); do env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu $$cpu,check=off $(PY) tests/digests.py || exit; done
+	$(EMULATE) Nehalem $(PY) tests/digests.py
+	$(EMULATE) Haswell,check=off $(PY) tests/digests.py avx2
 
 check-contraction: $(VENV)/has-test
 	CC="tools/contracting-cc.sh $(CC)" $(BUILD)

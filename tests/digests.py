@@ -184,11 +184,11 @@ def differences(backend):
         ]
 
 
-def check():
-    """Print a line for each engine that this CPU runs, and return whether all agree. The core must be built."""
+def check(names):
+    """Print a line for each module named, or each that this CPU runs, and return whether all agree."""
     baseline, agree = importlib.import_module("perceptron_ext._core.baseline"), True
     print(f"{baseline.__file__} on {platform.machine()}, with NumPy {np.__version__}")
-    for name in [*baseline.instruction_sets(), "numpy_loops"]:
+    for name in names or [*baseline.instruction_sets(), "numpy_loops"]:
         loops = importlib.import_module(f"perceptron_ext._core.{name}")
         with mock.patch.object(_core, "compiled", return_value=loops):
             found = differences("numpy" if name == "numpy_loops" else "cython")
@@ -207,4 +207,4 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["--write"]:
         FILE.write_text(json.dumps(reference_digests(), indent=1) + "\n")
     else:
-        sys.exit(not check())
+        sys.exit(not check(sys.argv[1:]))

@@ -25,7 +25,8 @@ install() {
 
 run_tests() {
     "$work/venv/bin/python" -m pip freeze | grep -iE '^(numpy|scikit-learn|cython)==' | xargs
-    (cd "$work/project" && "$work/venv/bin/python" -m pytest -q -n auto --ignore tests/test_build.py)
+    env --chdir "$work/project" --default-signal=INT "$work/venv/bin/python" \
+        -m pytest -q -n auto --ignore tests/test_build.py
 }
 
 # Runs the demo, and expects this backend and this many warnings about the fallback.

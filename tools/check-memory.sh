@@ -24,4 +24,4 @@ END
 grep "ERROR: AddressSanitizer: heap-buffer-overflow" "$folder/log" | sed 's/.*ERROR:/Caught, as intended:/'
 
 # A report goes straight to the terminal, since it ends the process before pytest could show it.
-"$python" -m pytest -n auto --capture=sys --ignore tests/test_build.py "${@:3}"
+env --default-signal=INT "$python" -m pytest -n auto --capture=sys --ignore tests/test_build.py "${@:3}"

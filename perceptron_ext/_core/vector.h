@@ -200,3 +200,17 @@ FOLD(vpeak, max)
 #define vfirst_f32 vfirst
 #define vfirst_u8 vfirst
 #endif
+
+/* GCC's address sanitiser does not see masked loads, so under it their values are also read one by one. */
+#if defined(__SANITIZE_ADDRESS__) && defined(HALVES)
+#define TOUCH(name, type) static vec touch_##name(const type *p, ptrdiff_t n) { \
+    for (ptrdiff_t i = 0; i < n && i < LANES; i++) (void)((const volatile type *)p)[i]; \
+    return vfirst_##name(p, n); \
+}
+TOUCH(f64, double)
+TOUCH(f32, float)
+TOUCH(u8, uint8_t)
+#define vfirst_f64 touch_f64
+#define vfirst_f32 touch_f32
+#define vfirst_u8 touch_u8
+#endif
