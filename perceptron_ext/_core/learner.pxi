@@ -1,8 +1,7 @@
 # The Learner: lays the tables out for the loops, for the length of one call.
 #
 # The tables hold the classes of each column side by side, which is what sparse rows want, so those train in place.
-# Dense rows want each class's weights contiguous, aligned and padded, and train on such a copy. Making it costs about
-# as much as one row.
+# Dense rows train on an aligned and padded copy, in the Layout that suits their width and the number of classes.
 
 cdef enum:
     NARROW = 40  # up to this many columns, FEW is quicker than BY_CLASS
@@ -138,8 +137,10 @@ cdef class Learner:
             t.size = padded(d) * (1 if K == 1 else K + K % 2)
         if not t.X.index_size:
             table, direction = t.size + padded(K), padded(d) + 8
+        # For dense rows: the tables, the centres and factors, and the staged rows.
         cdef Py_ssize_t copies = table * (1 + (t.sums != NULL) + (t.absorbed != NULL))
-        cdef double* room = held.allocate(copies + (4 + BLOCK) * direction + (BLOCK + 5) * padded(K) + 8 + extra)
+        copies += padded(d) * (2 * (table != 0 and t.factor != NULL) + BLOCK * (t.layout == BY_CLASS))
+        cdef double* room = held.allocate(copies + 2 * direction + (BLOCK + 5) * padded(K) + 8 + extra)
         t.bias, t.scores, t.marks = carve(&room, K), carve(&room, BLOCK * padded(K)), carve(&room, 2 * padded(K) + 1)
         for k in range(padded(K)):
             t.bias[k] = t.weights[d * K + k] if k < K else padding
@@ -151,7 +152,7 @@ cdef class Learner:
         t.direction, t.envelope = carve(&room, direction), carve(&room, direction)
         t.direction_columns = <int32_t*>t.envelope
         if table:
-            memset(room, 0, (copies + (2 + BLOCK * (K > 1)) * direction) * sizeof(double))
+            memset(room, 0, copies * sizeof(double))
             t.weights = self.lay_out(t, t.weights, &room, table)
             t.sums = self.lay_out(t, t.sums, &room, table)
             t.absorbed = self.lay_out(t, t.absorbed, &room, table)

@@ -1,5 +1,5 @@
 # The compiled inner loops. Each of baseline.pyx, avx2.pyx and avx512.pyx is this file, built for one instruction set.
-# loops.pyi documents the names that Python sees.
+# interface.pyi documents the names that Python sees.
 
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer

@@ -1,4 +1,8 @@
-# The learning rule: which classifiers a row moves (the `judge` functions), and how (`update`).
+# The learning rule: which classifiers a row moves (the `judge` functions), and how (`update`). In the textbook's words:
+#
+#     if y * score <= margin:     judge_lead
+#         w += (eta0 * y) * x     add_direction
+#         b += eta0 * y
 #
 # A judge sees scores that may be up to `slack` off the defined ones, and answers DOUBT if that could matter.
 # With a slack of 0 it always decides. A "lead" is how far a row is on the right side.

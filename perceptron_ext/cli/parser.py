@@ -179,5 +179,5 @@ def build_parser() -> argparse.ArgumentParser:
 
     demo = command("demo", "learn to tell irises apart", "--out pictures")
     demo.add_argument("--out", metavar="DIR", help="write three pictures to this folder")
-    demo.add_argument("--lang", choices=["en", "zh"], default="en", help="the language of the pictures")
+    demo.add_argument("--lang", choices=["en", "zh"], default="en", help="the language of the report and the pictures")
     return parser
