@@ -18,7 +18,7 @@ GROWTH = {
 
 
 def cost(X, y):
-    """The time of five epochs, and the peak of what Python and NumPy allocate beside X."""
+    """The time of five epochs, and the peak of what a fit allocates beside X."""
     fit = partial(Perceptron(max_iter=5, tol=None).fit, X, y)
     tracemalloc.start()
     fit()

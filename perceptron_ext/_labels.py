@@ -55,8 +55,11 @@ def encode(y: Array, loops: "Loops", rows: Indices | None = None) -> tuple[Array
 def _encode(y: Array, loops: "Loops", row_numbers: Indices | range) -> tuple[Array, Indices]:
     if y.dtype.kind in "cV":
         raise InputTypeError(f"Unknown label type: y holds {y.dtype}. Complex data not supported.")
-    codes, firsts = np.empty(len(y), np.int32), np.empty(min(len(y), MAX_CLASSES + 1), np.int32)
-    count = loops.factorize(np.ascontiguousarray(y), codes, firsts) if y.dtype.kind not in "OT" else -1
+    codes, count = np.empty(len(y), np.int32), -1
+    for most in (255, MAX_CLASSES + 1):  # a few classes need only a small hash table
+        if count < 0 and y.dtype.kind not in "OT":
+            firsts = np.empty(min(len(y), most), np.int32)
+            count = loops.factorize(np.ascontiguousarray(y), codes, firsts)
     if count >= 0:
         distinct = y[firsts[:count]]
     else:

@@ -1,6 +1,6 @@
 # The dual form. A Panel holds some rows, and adds terms to their scores, each row's in the order given.
 
-from libc.stdlib cimport calloc
+from libc.stdlib cimport calloc, free
 
 from . import numpy_dual
 

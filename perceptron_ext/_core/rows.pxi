@@ -30,7 +30,7 @@ cdef class Borrowed:
         cdef int i
         for i in range(self.count):
             PyBuffer_Release(&self.views[i])
-        free(self.scratch)
+        PyMem_Free(self.scratch)
 
     cdef Py_buffer* view(self, array, int flags) except NULL:
         PyObject_GetBuffer(array, &self.views[self.count], flags)
@@ -48,7 +48,7 @@ cdef class Borrowed:
 
     cdef double* allocate(self, Py_ssize_t n) except NULL:
         """Room for n doubles, starting on a cache line. At most once."""
-        self.scratch = malloc(n * sizeof(double) + 64)
+        self.scratch = PyMem_Malloc(n * sizeof(double) + 64)
         if self.scratch == NULL:
             raise MemoryError
         return <double*>((<size_t>self.scratch + 63) & ~<size_t>63)
