@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from ._core import loops_for
-from ._core.seam import Array, Csr, Floats, Matrix
+from ._core.seam import Array, Csr, Floats, Matrix, aligned
 from ._narrowing import NarrowState
 from ._scoring import TILE, Predictor
 from ._sparse import regularised
@@ -38,6 +38,9 @@ class LinearModel:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "cached": None, "stream": None}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        self.__dict__.update(fields, published=aligned(fields["published"]))
 
     @functools.cached_property
     def state(self) -> State:

@@ -124,7 +124,7 @@ class State:
         """
         weights, sums, absorbed = self.tables
         some = slice(None) if columns is None else columns
-        rows = slice(None) if columns is None else np.append(columns, -1)
+        rows = slice(None) if columns is None else np.concatenate([columns, [-1]])
         if average and sums is not None:
             table = sums[rows] * -self.per_step
             table += weights[rows]

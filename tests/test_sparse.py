@@ -85,7 +85,7 @@ def test_csr_is_read_in_place(values, indices):
 
 def test_a_wide_matrix_is_never_densified(backend):
     n, d = 500, 2**16
-    matrix, y = sparse.eye_array(n, d, format="coo"), np.arange(n) % 2
+    matrix, y = sparse.coo_array(sparse.eye(n, d)), np.arange(n) % 2
     model = Perceptron(max_iter=2)
     peak = peak_bytes(lambda: model.fit(matrix, y).partial_fit(matrix, y).predict(matrix))
     assert peak < n * d / 2 and (model.predict(matrix) == y).all()

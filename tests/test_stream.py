@@ -381,3 +381,17 @@ def test_one_pass_comes_within_a_point_and_a_half_of_fit(shared_data, name):
         ]
         gaps.append(fitted - min(streams))
     assert np.mean(gaps) < 0.015
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_model_unpickled_at_odd_addresses_predicts_follows_edits_and_learns(backend, method):
+    X, y = noisy(n_classes=3)
+    model, buffers = getattr(Perceptron(), method)(X, y), []
+    pickled = pickle.dumps(model, protocol=5, buffer_callback=buffers.append)
+    moved = pickle.loads(pickled, buffers=[memoryview(bytearray(b"x" + bytes(each.raw())))[1:] for each in buffers])
+    for rows in (X[:2], X):
+        np.testing.assert_array_equal(moved.decision_function(rows), model.decision_function(rows))
+    for each in (model, moved):
+        each.coef_[0, 0] = 7
+    np.testing.assert_array_equal(moved.decision_function(X), model.decision_function(X))
+    assert_same_model(moved.partial_fit(X, y), model.partial_fit(X, y))

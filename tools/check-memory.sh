@@ -19,7 +19,7 @@ export PYTHONSAFEPATH=1 PYTHONPATH=$folder/lib:$PWD
 "$python" - 2> "$folder/log" <<'END' || true
 import numpy as np
 from perceptron_ext._core import compiled
-compiled().observe(np.ones((300, 8)), np.int32([300]), np.zeros((4, 8)), None)
+compiled().observe(np.ones((300, 8)), np.int32([300]), np.zeros((4, 8)))
 END
 grep "ERROR: AddressSanitizer: heap-buffer-overflow" "$folder/log" | sed 's/.*ERROR:/Caught, as intended:/'
 

@@ -100,7 +100,7 @@ class Panel:
         lengths = running_total(table * table)
         if not (lengths <= LONGEST).all():
             raise FloatingPointError
-        return np.append(used, self.X.shape[1]), table, lengths
+        return np.concatenate([used, [self.X.shape[1]]]), table, lengths
 
     def _values(self, row: int, layout: tuple[Array, Floats, Floats] | None) -> Floats:
         """The kernel of one row of the basis with the laid-out rows."""

@@ -33,9 +33,13 @@ cdef class Borrowed:
         PyMem_Free(self.scratch)
 
     cdef Py_buffer* view(self, array, int flags) except NULL:
-        PyObject_GetBuffer(array, &self.views[self.count], flags)
+        cdef Py_buffer* view = &self.views[self.count]
+        PyObject_GetBuffer(array, view, flags)
+        if view.itemsize in (4, 8) and <size_t>view.buf & (view.itemsize - 1) and not flags & PyBUF_WRITABLE:
+            PyBuffer_Release(view)  # an array that came over a network may lie at any address
+            PyObject_GetBuffer(array.copy(), view, flags)
         self.count += 1
-        return &self.views[self.count - 1]
+        return view
 
     cdef void* items(self, array, Py_ssize_t n, Py_ssize_t size, int flags=PyBUF_SIMPLE) except? NULL:
         """The start of a contiguous array that must hold n items of this size. None gives NULL."""

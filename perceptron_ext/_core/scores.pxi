@@ -247,7 +247,7 @@ cdef class Scorer:
     cdef const int64_t[::1] names
 
     def __init__(self, weights, sums, names):
-        self.weights, self.sums, self.names = weights, sums, names
+        self.weights, self.sums, self.names = seam.aligned(weights), seam.aligned(sums), seam.aligned(names)
         if self.names.shape[0] < max(2, self.weights.shape[1]) or (sums is not None and sums.shape != weights.shape):
             raise ValueError("tables of different shapes reached the compiled core")
 

@@ -66,6 +66,11 @@ class Rule(NamedTuple):
     rest_factors: Floats | None = None  # for each class, a factor on its rows' updates of the other classes
 
 
+def aligned(array: Any) -> Any:
+    """The array, or a copy if unpickling has left it at an address that its items may not have."""
+    return array if array is None or array.flags.aligned else array.copy()
+
+
 class IrregularRows(Exception):
     """A sparse row's bounds or columns are out of range, or its columns do not strictly increase."""
 
