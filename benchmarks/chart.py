@@ -8,6 +8,7 @@ from .timing import geometric_mean
 
 def draw(tables, path):
     figure = Figure(figsize=(8, 0.7 * len(tables) + 1), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.2)  # room for a viewer's wider font
     ax = figure.subplots()
     for row, results in enumerate(tables.values()):
         mean = geometric_mean(results)
