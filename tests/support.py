@@ -8,7 +8,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from perceptron_ext import _core
+from perceptron_ext import _core, _threads
 
 CLASSIC = {"scale": False, "margin": 0.0, "keep": "last", "multiclass": "ovr", "shuffle": False}
 LI_HANG = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
@@ -60,6 +60,7 @@ def separable(n=200, d=5, gap=0.05, seed=0):
 
 def peak_bytes(call):
     """A call's peak allocation: the lesser of two runs, since the interpreter's own tables may grow in one."""
+    _threads.dismiss_crew()  # one of them may still be ending its piece of an interrupted job
     peaks = []
     for _ in range(2):
         tracemalloc.start()
