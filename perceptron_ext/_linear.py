@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ._core.interface import Learner, Loops
 
 
+#: In one call. More tallies would set off the garbage collector, whose callbacks (Dask has one) swallow Ctrl-C.
+MOST_EPOCHS = 256
 _LARGEST = float(np.finfo(np.float64).max)
 
 
@@ -118,7 +120,7 @@ class LinearTrainer(Examiner):
     def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
         state = self.state
         if self.epochs_per_stretch and not self.team:
-            n_epochs = min(most, self.epochs_per_stretch)
+            n_epochs = min(most, self.epochs_per_stretch, MOST_EPOCHS)
             tallies = self.learner.train_epochs(self.examples, state.steps, self.seed, first_epoch, n_epochs)
             state.steps += len(tallies) * self.n_rows
             return tallies

@@ -1,7 +1,9 @@
 """Data and comparisons that several test files share."""
 
+import _thread
 import contextlib
 import importlib
+import threading
 import tracemalloc
 from unittest import mock
 
@@ -56,6 +58,24 @@ def separable(n=200, d=5, gap=0.05, seed=0):
     one_of_each = [keep[distance[keep] > 0][0], keep[distance[keep] < 0][0]]
     keep = np.append(one_of_each, np.setdiff1d(keep, one_of_each))[:n]
     return X[keep], np.where(distance[keep] > 0, 1, -1), plane
+
+
+@contextlib.contextmanager
+def ended_by_ctrl_c(delay):
+    """Press Ctrl-C after the delay, and then every five seconds: Python drops one that lands in a finaliser."""
+    over = threading.Event()
+
+    def press(wait):
+        while not over.wait(wait):
+            _thread.interrupt_main()
+            wait = 5
+
+    with pytest.raises(KeyboardInterrupt):
+        threading.Thread(target=press, args=[delay]).start()
+        try:
+            yield
+        finally:
+            over.set()
 
 
 def peak_bytes(call):

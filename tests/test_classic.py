@@ -1,12 +1,10 @@
 """Rosenblatt's rule against a book, scikit-learn and arithmetic; and what a fit leaves behind when it fails."""
 
-import _thread
-import threading
 import warnings
 
 import numpy as np
 import pytest
-from support import LI_HANG, XOR, assert_same_model, noisy, peak_bytes, quietly
+from support import LI_HANG, XOR, assert_same_model, ended_by_ctrl_c, noisy, peak_bytes, quietly
 
 from perceptron_ext import ConvergenceWarning, InputError, NotFittedError, Perceptron
 
@@ -117,8 +115,7 @@ def test_ctrl_c_ends_an_endless_fit_and_leaves_the_old_model(backend, n):
     X[1] = X[0]  # with another label
     model, untouched = (Perceptron.classic().fit([[0, 1], [1, 0]], [0, 1]) for _ in range(2))
     model.set_params(max_iter=10**12, warm_start=True)
-    with pytest.raises(KeyboardInterrupt):
-        threading.Timer(0.05, _thread.interrupt_main).start()
+    with ended_by_ctrl_c(0.05):
         model.fit(X, y)
     assert_same_model(model, untouched)
 

@@ -1,13 +1,11 @@
 """What users of KernelPerceptron rely on."""
 
-import _thread
 import dataclasses
 import pickle
-import threading
 
 import numpy as np
 import pytest
-from support import CLASSIC, LI_HANG, XOR, assert_same_model, noisy, peak_bytes, quietly, separable
+from support import CLASSIC, LI_HANG, XOR, assert_same_model, ended_by_ctrl_c, noisy, peak_bytes, quietly, separable
 
 from perceptron_ext import ConvergenceWarning, InputError, KernelPerceptron, NotFittedError, Perceptron
 
@@ -249,11 +247,8 @@ def test_too_many_rows_times_classes_are_refused_at_once():
 
 def test_ctrl_c_ends_a_fit_that_would_run_for_hours_and_leaves_the_old_model():
     model = KernelPerceptron().fit(*XOR)
-    timer = threading.Timer(0.3, _thread.interrupt_main)
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
+    with ended_by_ctrl_c(0.3):
         model.set_params(tol=None, max_iter=10**6).fit(*noisy(60_000, 4, noise=1))
-    timer.join()
     assert model.predict(XOR[0]).tolist() == XOR[1]
 
 
