@@ -10,7 +10,7 @@ from ._input import NATIVE, is_native, refuse_not_finite, row_range, row_width, 
 from ._settings import checked
 from ._sparse import regularised
 from ._stretches import CONVERTED, STRETCH, n_visits, row_cost, stretches, visits
-from ._threads import for_each, thread_count
+from ._threads import for_each, threads_worth
 
 if TYPE_CHECKING:
     from ._core.interface import Loops
@@ -59,7 +59,7 @@ class Predictor:
     def _fill_in_pieces(self, score: Callable[..., None], X: Matrix, n_jobs: int | None, out: Array) -> None:
         n, cost = len(out), row_cost(X, self.n_classifiers)
         in_place = is_native(X) or (not self.averages and _has_native_columns(X))
-        n_threads = min(thread_count(n_jobs), n * cost // THREAD_WORK) if n * cost >= 2 * THREAD_WORK else 1
+        n_threads = threads_worth(n * cost, THREAD_WORK, n_jobs)
         size = min(STRETCH // cost, -(-n // (n_threads * (1 + n * cost // (16 * THREAD_WORK)))) if n_threads > 1 else n)
         size = max(TILE, size if in_place else min(size, CONVERTED // 16 // row_width(X)))
 

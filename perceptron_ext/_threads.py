@@ -63,6 +63,11 @@ def thread_count(n_jobs: int | None) -> int:
     return n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
 
 
+def threads_worth(work: int, work_per_thread: int, n_jobs: int | None) -> int:
+    """As many threads as `n_jobs` allows and as each get enough work to pay for waking them."""
+    return min(thread_count(n_jobs), work // work_per_thread) if work >= 2 * work_per_thread else 1
+
+
 def for_each(work: Callable[[_Piece], object], pieces: Sequence[_Piece], n_threads: int) -> None:
     """Call `work` on each piece. The first error, or Ctrl-C, is raised at once; others end their current piece."""
     waiting = iter(pieces)

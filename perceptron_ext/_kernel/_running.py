@@ -15,7 +15,7 @@ from .._core.seam import Array, Csr, Examples, Floats, Indices, Matrix
 from .._input import row_range, row_width
 from .._stretches import CONVERTED
 from .._threads import for_each
-from ._scoring import STRETCH, aligned, in_groups, term_stretches, threads_for, value_cost, zero_scores
+from ._scoring import STRETCH, in_groups, on_cache_line, term_stretches, threads_for, value_cost, zero_scores
 
 if TYPE_CHECKING:
     from .._core.interface import Learner, Loops, Panel
@@ -66,7 +66,7 @@ class RunningScores:
         starts = range(0, n, size)
         worth_caching = keep and basis.kernel != "precomputed" and (self.small or value_cost(basis) >= CACHED_COST)
         n_slots = min(n, max(0, room - laid_out) // (len(starts) * size)) if worth_caching else 0
-        caches = aligned(np.empty(len(starts) * n_slots * size + 8)).reshape(len(starts), n_slots, size)
+        caches = on_cache_line(np.empty(len(starts) * n_slots * size + 8)).reshape(len(starts), n_slots, size)
         self.parts = [
             (loops.Panel(row_range(X, start, start + size), None, basis, keep, cache), start)
             for start, cache in zip(starts, caches, strict=True)

@@ -10,13 +10,13 @@ from .._core.numpy_rows import _finite
 from .._core.seam import Array, Floats, Indices, Matrix, Scaling
 from .._input import row_range, row_width
 from .._stretches import CONVERTED
-from .._threads import for_each, thread_count
+from .._threads import for_each, threads_worth
 from ._rows import scaled
 
 if TYPE_CHECKING:
     from .._core.interface import Loops
 
-#: The work of one call to the loops, in multiplications, and the work that pays for starting a thread.
+#: The work of one call to the loops, in multiplications, and the work that pays for waking a thread.
 STRETCH, THREAD_WORK = 2**27, 2**23
 
 
@@ -26,14 +26,14 @@ def value_cost(basis: Basis) -> int:
 
 
 def threads_for(work: int, n_jobs: int | None) -> int:
-    return min(thread_count(n_jobs), work // THREAD_WORK) if work >= 2 * THREAD_WORK else 1
+    return threads_worth(work, THREAD_WORK, n_jobs)
 
 
 def in_groups(n: int) -> int:
     return -(-n // GROUP) * GROUP
 
 
-def aligned(room: Floats) -> Floats:
+def on_cache_line(room: Floats) -> Floats:
     """A view that starts on a cache line, and is 8 values shorter."""
     start = -room.__array_interface__["data"][0] // 8 % 8
     return room[start : start + len(room) - 8]
@@ -42,7 +42,7 @@ def aligned(room: Floats) -> Floats:
 def zero_scores(n_classifiers: int, n_rows: int) -> Floats:
     """Room for each classifier's scores, spaced so that they do not compete for the same places in a CPU's cache."""
     size = n_classifiers * (in_groups(n_rows) + 8)
-    return (np.zeros(size) if n_rows < 256 else aligned(np.zeros(size + 8))).reshape(n_classifiers, -1)
+    return (np.zeros(size) if n_rows < 256 else on_cache_line(np.zeros(size + 8))).reshape(n_classifiers, -1)
 
 
 def as_terms(coefficients: Floats) -> Array:
