@@ -33,10 +33,13 @@ DIRECTIVES = {
 # These choose no instructions. They stop GCC from parking integers in vector registers, a tenth of a sparse row's time.
 TUNING = ["-mtune=znver2", "-fno-tree-slp-vectorize"]
 
+# GCC would merge the training loops into one function, and share its registers out badly. Clang has no such flag.
+APART = ["-fno-inline-functions-called-once", "-Wno-ignored-optimization-argument"]
+
 # A fused multiply-add rounds once where the numerical contract rounds twice, so contraction is off.
 FLAGS = {
     "unix": {
-        "all": ["-O3", "-g0", "-fno-wrapv", "-Wno-unused", "-fno-fast-math", "-ffp-contract=off"],
+        "all": ["-O3", "-g0", "-fno-wrapv", "-Wno-unused", "-fno-fast-math", "-ffp-contract=off", *APART],
         "checked": ["-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
         "avx2": ["-mavx2", "-mfma", *TUNING],
         "avx512": ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma", *TUNING],

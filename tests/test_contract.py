@@ -125,6 +125,36 @@ def test_huge_and_tiny_magnitudes(seed, d, n_classes, data):
     assert_follows_the_reference(X * 10.0**power, y, **params)
 
 
+@pytest.mark.parametrize("x_power", [-50, -44, -39, -23, -15, 0, 19, 37, 39])
+@pytest.mark.parametrize("w_power", [-50, -44, -39, -23, 0, 19, 37, 39])
+def test_wide_rows_at_the_ends_of_single_precision(x_power, w_power):
+    X, y = noisy(9, 43, 3, seed=100 + x_power + w_power)
+    initial = np.random.default_rng(0).normal(size=(3, 44)) * 10.0**w_power
+    params = CLASSIC | {"multiclass": "joint" if w_power % 2 else "ovr", "eta0": 10.0 ** (w_power - x_power)}
+    initial[:, -1] = 0
+    assert_follows_the_reference(X * 10.0**x_power, y, initial=initial, fit_intercept=False, **params)
+
+
+@pytest.mark.parametrize("multiclass", ["joint", "ovr"])
+def test_small_terms_that_single_precision_drops_from_a_long_sum_still_count(multiclass):
+    """Each small term is under half a float's last digit beside the first ones, and together they decide."""
+    X = np.full((6, 2100), 0.99 * 2.0**-24)
+    X[:, :16], X[:, 1024:] = 1, 2.0**-40
+    initial = np.outer([1, -1, -0.5], np.append(np.ones(2100), -16 - 950 * 2.0**-24))
+    params = CLASSIC | {"multiclass": multiclass, "eta0": 1e-30, "max_iter": 1}
+    assert_follows_the_reference(X, np.array([0, 0, 0, 0, 1, 2]), initial=initial, **params)
+
+
+@pytest.mark.parametrize("d", [3, 20, 50])
+def test_a_huge_row_among_small_ones_gets_its_own_slack(d):
+    rng = np.random.default_rng(d)
+    X, y = noisy(200, d, seed=d)
+    w = rng.normal(size=d)
+    X[::5, -1] = -(X[::5, :-1] @ w[:-1]) / w[-1]
+    X[::5] *= 2.0**40
+    assert_follows_the_reference(X, y, initial=np.append(w, 0)[None], eta0=1e-60, **CLASSIC)
+
+
 @pytest.mark.parametrize("n", [1, 2, 31, 32, 33, 1000, 32768, 32769, 70001])
 def test_the_row_order_is_the_references(n):
     expected = reference.row_order(n, 7, 3)

@@ -7,17 +7,6 @@ cdef enum:
     NARROW = 40  # up to this many columns, FEW is quicker than BY_CLASS
 
 
-cdef void measure_envelope(const Training* t) noexcept nogil:
-    cdef Py_ssize_t k, v
-    cdef vec w
-    memset(t.envelope, 0, (t.class_step + 1) * sizeof(double))
-    for k in range(t.K):
-        for v in range(t.class_step // LANES):
-            w = vload(t.weights + k * t.class_step + v * LANES)
-            vstore(t.envelope + v * LANES, vgrow(vload(t.envelope + v * LANES), w))
-        t.envelope[t.class_step] = max(t.envelope[t.class_step], fabs(t.bias[k]))
-
-
 cdef void exchange(const Training* t, double* table, double* copy, bint inward) noexcept nogil:
     """Copy a table's weights to the layout of dense training, or back."""
     cdef Py_ssize_t eighth, j, k, K = t.K, d = t.X.d
@@ -119,7 +108,7 @@ cdef class Learner:
     cdef Borrowed begin(self, Training* t, examples, int64_t step, Py_ssize_t extra):
         """Fill in `t`. The scratch ends with `t.moved` and then `extra` doubles, and lives as long as the result."""
         cdef Borrowed held = Borrowed.__new__(Borrowed)
-        cdef Py_ssize_t d = self.start.X.d, K = self.start.K, k, table = 0, direction
+        cdef Py_ssize_t d = self.start.X.d, K = self.start.K, k, table = 0, shadow = 0, direction
         cdef double padding = -INFINITY if self.start.joint else NAN
         t[0] = self.start
         X, labels, row_weights, rows = examples
@@ -132,25 +121,26 @@ cdef class Learner:
             direction = padded(2 * (min(d, t.X.n_values) + t.n_centred + 1)) if t.factor else 0
         elif 1 < K <= MOST_FEW and d <= NARROW:
             t.layout, t.class_step, t.column_step, t.size = FEW, 1, padded(K), d * padded(K)
+        elif K == 1:
+            t.layout, t.class_step, t.column_step, t.size = ONE, padded(d), 1, padded(d)
         else:
-            t.layout, t.class_step, t.column_step = ONE if K == 1 else BY_CLASS, padded(d), 1
-            t.size = padded(d) * (1 if K == 1 else K + K % 2)
+            t.layout, t.class_step, t.column_step = BY_CLASS, (d + 15) & ~15, 1
+            t.size, shadow = t.class_step * K, t.class_step * (K + K % 2) // 2
         if not t.X.index_size:
             table, direction = t.size + padded(K), padded(d) + 8
-        # For dense rows: the tables, the centres and factors, and the staged rows.
+        # For dense rows: the tables, the centres and factors, and the shadow.
         cdef Py_ssize_t copies = table * (1 + (t.sums != NULL) + (t.absorbed != NULL))
-        copies += padded(d) * (2 * (table != 0 and t.factor != NULL) + BLOCK * (t.layout == BY_CLASS))
-        cdef double* room = held.allocate(copies + 2 * direction + (BLOCK + 5) * padded(K) + 8 + extra)
-        t.bias, t.scores, t.marks = carve(&room, K), carve(&room, BLOCK * padded(K)), carve(&room, 2 * padded(K) + 1)
+        copies += padded(d) * 2 * (table != 0 and t.factor != NULL) + shadow
+        cdef double* room = held.allocate(copies + 2 * direction + 7 * padded(K) + 8 + extra)
+        t.bias, t.scores, t.marks = carve(&room, K), carve(&room, 2 * padded(K)), carve(&room, 2 * padded(K) + 1)
         for k in range(padded(K)):
             t.bias[k] = t.weights[d * K + k] if k < K else padding
-        for k in range(BLOCK * padded(K)):
+        for k in range(2 * padded(K)):
             t.scores[k] = padding
         for k in range(2 * padded(K) + 1):
             t.marks[k] = (-INFINITY if k == K else 0) if t.joint else (1 if k == K else -1)
         t.bias_sums = t.sums + d * K if t.sums else NULL
-        t.direction, t.envelope = carve(&room, direction), carve(&room, direction)
-        t.direction_columns = <int32_t*>t.envelope
+        t.direction, t.direction_columns = carve(&room, direction), <int32_t*>carve(&room, direction)
         if table:
             memset(room, 0, copies * sizeof(double))
             t.weights = self.lay_out(t, t.weights, &room, table)
@@ -162,9 +152,9 @@ cdef class Learner:
             if t.factor:
                 t.centre = <double*>memcpy(carve(&room, d), t.centre, d * sizeof(double))
                 t.factor = <double*>memcpy(carve(&room, d), t.factor, d * sizeof(double))
-            if t.layout == BY_CLASS:
-                t.staged = carve(&room, BLOCK * t.class_step)
-                measure_envelope(t)
+            if shadow:
+                t.shadow, t.envelope = <float*>carve(&room, shadow), <float*>t.direction_columns
+                cast_shadow(t)
         t.moved = <int32_t*>room
         return held
 

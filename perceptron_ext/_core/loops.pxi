@@ -4,7 +4,7 @@
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.float cimport DBL_EPSILON, DBL_MAX, FLT_EPSILON
 from libc.math cimport INFINITY, NAN, copysign, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
@@ -31,6 +31,12 @@ include "columns.pxi"
 include "sorting.pxi"
 include "scores.pxi"
 include "rule.pxi"
+include "penalty.pxi"
+include "quick.pxi"
+include "shadow.pxi"
 include "train.pxi"
+include "train_binary.pxi"
+include "train_classes.pxi"
+include "train_sparse.pxi"
 include "learner.pxi"
 include "dual.pxi"

@@ -47,8 +47,10 @@ cdef struct Training:
     # Scratch.
     double* scores  # padded with a number that never counts: -inf for the joint rule, else NaN
     double* marks  # see `judge_classes`
-    double* envelope  # BY_CLASS: for each column, and the bias, no less than any |weight|
-    double* staged  # BY_CLASS: a few rows as aligned, padded doubles
+    double cap  # ONE: see train_binary.pxi
+    float* shadow  # BY_CLASS: see shadow.pxi
+    float* envelope  # BY_CLASS: for each column, and the bias, no less than any |weight|
+    const char* later  # BY_CLASS: a row to prefetch during an update, which would else leave memory idle
     double* direction
     int32_t* direction_columns
     int32_t* moved  # the classes that the last row moves
@@ -227,28 +229,35 @@ cdef inline void add_direction(
     """Move classifier k along a direction."""
     cdef Py_ssize_t p, j, at
     cdef double dated_rate = rate * t.step
-    cdef vec lanes, w
+    cdef vec low, high, rates = vfill(rate), dated_rates = vfill(dated_rate)
     if index_t is not Dense:
         for p in range(n):
             at = columns[p] if layout == ONE else columns[p] * t.K + k
             t.weights[at] += rate * x[p]
             if t.sums:
                 t.sums[at] += dated_rate * x[p]
-    else:
-        at = 0 if layout == ONE else k * t.class_step
+    elif layout == ONE:
         for p in range(n_vectors):
             j = p * LANES
-            lanes = vload(x + j) if p + 1 < n_vectors else vfirst(x + j, n - j)
-            w = add_lanes(t, at + j, lanes, vfill(rate), vfill(dated_rate))
-            if layout == BY_CLASS:
-                vstore(t.envelope + j, vgrow(vload(t.envelope + j), w))
+            add_lanes(t, j, vload(x + j) if p + 1 < n_vectors else vfirst(x + j, n - j), rates, dated_rates)
+    else:
+        for p in range((n + FLOATS - 1) // FLOATS):
+            j, at = p * FLOATS, k * t.class_step + p * FLOATS
+            prefetch(t.later + j * t.X.value_size)
+            prefetch(t.later + (j + LANES) * t.X.value_size)
+            if usually(j + FLOATS <= n):
+                low, high = vload(x + j), vload(x + j + LANES)
+            else:
+                low, high = vfirst(x + j, n - j), vfirst(x + j + LANES, n - j - LANES)
+            low, high = add_lanes(t, at, low, rates, dated_rates), add_lanes(t, at + LANES, high, rates, dated_rates)
+            shade(t, k, j, low, high)
     if not t.fit_intercept:
         return
     t.bias[k] += rate * bias_direction
     if t.sums:
         t.bias_sums[k] += dated_rate * bias_direction
     if layout == BY_CLASS:
-        t.envelope[t.class_step] = max(t.envelope[t.class_step], fabs(t.bias[k]))
+        shade_bias(t, k)
 
 
 cdef inline void add_to_few(
@@ -307,40 +316,3 @@ cdef inline void update(
     if layout != ONE and t.wrong:
         t.wrong[t.step - t.first_step] = verdict == MISTAKE
     t.updates += 1 if layout == ONE or t.joint else t.n_moved
-
-
-cdef inline void move_to(double* weight, double* total, double target, double step) noexcept nogil:
-    """Change a weight between two steps, and keep its mean over the steps so far."""
-    if total:
-        total[0] += step * (target - weight[0])
-    weight[0] = target
-
-
-cdef void penalise(const Training* t) noexcept nogil:
-    """Apply one period's l2 penalty, then the l1 penalty of all steps so far: see numpy_rule.penalise."""
-    cdef double step = t.step, level = t.l1 * step, decay = t.decay, free, kept
-    cdef double* weights = t.weights
-    cdef double* sums = t.sums
-    cdef double* shifts = t.scores
-    cdef Py_ssize_t j, k, at
-    if decay != 1:
-        for at in range(t.size):
-            move_to(weights + at, sums + at if sums else NULL, weights[at] * decay, step)
-        for k in range(t.K):
-            move_to(t.bias + k, t.bias_sums + k if sums else NULL, t.bias[k] * decay, step)
-    if not t.absorbed:
-        return
-    memset(shifts, 0, t.K * sizeof(double))
-    for j in range(t.X.d):
-        for k in range(t.K):
-            at = k * t.class_step + j * t.column_step
-            free = weights[at] + t.absorbed[at]
-            t.absorbed[at] = copysign(min(fabs(free), level * t.factor[j] if t.factor else level), free)
-            kept = free - t.absorbed[at]
-            if t.n_centred:
-                shifts[k] += (weights[at] - kept) * t.centre[j]
-            move_to(weights + at, sums + at if sums else NULL, kept, step)
-    for k in range(t.K):
-        move_to(t.bias + k, t.bias_sums + k if sums else NULL, t.bias[k] + shifts[k], step)
-    if t.layout == BY_CLASS:
-        measure_envelope(t)

@@ -1,4 +1,4 @@
-/* What Cython cannot say: a vector of LANES doubles, a prefetch and a CPU probe.
+/* What Cython cannot say: vectors of LANES doubles or twice as many floats, hints, and a CPU probe.
  *
  * The build defines PX_AVX512 or PX_AVX2 for the modules of those names. The baseline module gets NEON on arm64
  * and plain doubles elsewhere. vector.pxd says what each primitive means.
@@ -39,10 +39,12 @@
 #else
 #define prefetch(p) __prefetch(p)
 #endif
+#define usually(test) (test)
 PX int lowest_bit(uint64_t bits) { unsigned long at; _BitScanForward64(&at, bits); return (int)at; }
 PX int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
 #else
 #define prefetch __builtin_prefetch
+#define usually(test) __builtin_expect(!!(test), 1)
 #define lowest_bit __builtin_ctzll
 #define count_bits __builtin_popcountll
 #endif
@@ -93,7 +95,26 @@ PX vec vif_less(vec a, vec b, vec x, vec y) { return _mm512_mask_blend_pd(_mm512
 PX vec vif_bit(unsigned bits, vec x, vec y) { return _mm512_mask_blend_pd((__mmask8)bits, y, x); }
 PX vec vevens(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b); }
 PX vec vodds(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b); }
+PX int vall_at_most(vec a, vec b) { __mmask8 k = _mm512_cmp_pd_mask(a, b, _CMP_NLE_UQ); return _kortestz_mask8_u8(k, k); }
+#define vall_at_most vall_at_most
 #define HALVES(op, v) _mm256_##op##_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1))
+
+#define BUNCH 8
+typedef __m512 fvec;
+#define ffill _mm512_set1_ps
+#define fload_f32 _mm512_loadu_ps
+#define fstore _mm512_storeu_ps
+#define fplus _mm512_add_ps
+#define ffused _mm512_fmadd_ps
+#define fabsolute _mm512_abs_ps
+#define flarger _mm512_max_ps
+#define fload_u8(p) _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)(p))))
+PX fvec fpack(vec a, vec b) { return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1); }
+PX fvec fpairs(fvec a, fvec b) {
+    __m512i evens = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    __m512i odds = _mm512_add_epi32(evens, _mm512_set1_epi32(1));
+    return fplus(_mm512_permutex2var_ps(a, evens, b), _mm512_permutex2var_ps(a, odds, b));
+}
 
 #elif defined(PX_AVX2)
 
@@ -127,6 +148,19 @@ PX vec vevens(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpacklo_pd(a,
 PX vec vodds(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpackhi_pd(a, b), 0xD8); }
 #define HALVES(op, v) (v)
 
+#define BUNCH 4
+typedef __m256 fvec;
+#define ffill _mm256_set1_ps
+#define fload_f32 _mm256_loadu_ps
+#define fstore _mm256_storeu_ps
+#define fplus _mm256_add_ps
+#define ffused _mm256_fmadd_ps
+#define flarger _mm256_max_ps
+#define fload_u8(p) _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(p))))
+PX fvec fabsolute(fvec a) { return _mm256_andnot_ps(ffill(-0.0f), a); }
+PX fvec fpack(vec a, vec b) { return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm256_cvtpd_ps(a)), _mm256_cvtpd_ps(b), 1); }
+PX fvec fpairs(fvec a, fvec b) { return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(_mm256_hadd_ps(a, b)), 0xD8)); }
+
 #elif defined(__aarch64__) || defined(_M_ARM64)
 
 #include <arm_neon.h>
@@ -157,6 +191,18 @@ PX vec vif_bit(unsigned bits, vec x, vec y) {
 }
 PX vec vif_less(vec a, vec b, vec x, vec y) { return vbslq_f64(vcltq_f64(a, b), x, y); }
 
+#define BUNCH 8
+typedef float32x4_t fvec;
+#define ffill vdupq_n_f32
+#define fload_f32 vld1q_f32
+#define fstore vst1q_f32
+#define fplus vaddq_f32
+#define fabsolute vabsq_f32
+#define flarger vmaxq_f32
+#define fpairs vpaddq_f32
+PX fvec ffused(fvec a, fvec b, fvec c) { return vfmaq_f32(c, a, b); }
+PX fvec fpack(vec a, vec b) { return vcvt_high_f32_f64(vcvt_f32_f64(a), b); }
+
 #else
 
 #define LANES 1
@@ -181,8 +227,33 @@ typedef double vec;
 #define vpeak(v) (v)
 PX vec vmax(vec a, vec b) { return a > b ? a : b; }
 
+#define BUNCH 4
+typedef struct { float low, high; } fvec;
+PX fvec ftwo(float low, float high) { fvec v = {low, high}; return v; }
+PX fvec ffill(float x) { return ftwo(x, x); }
+PX fvec fload_f32(const float *p) { return ftwo(p[0], p[1]); }
+PX void fstore(float *p, fvec v) { p[0] = v.low; p[1] = v.high; }
+PX fvec fplus(fvec a, fvec b) { return ftwo(a.low + b.low, a.high + b.high); }
+PX fvec ffused(fvec a, fvec b, fvec c) { return fplus(ftwo(a.low * b.low, a.high * b.high), c); }
+PX fvec fabsolute(fvec a) { return ftwo(fabsf(a.low), fabsf(a.high)); }
+PX fvec flarger(fvec a, fvec b) { return ftwo(a.low > b.low ? a.low : b.low, a.high > b.high ? a.high : b.high); }
+PX fvec fpack(vec a, vec b) { return ftwo((float)a, (float)b); }
+PX fvec fpairs(fvec a, fvec b) { return ftwo(a.low + a.high, b.low + b.high); }
+
 #endif
 
+#define FLOATS (2 * LANES)
+#if defined(HALVES) && defined(__GNUC__)
+PX fvec fload_once(const float *p) { fvec v = fload_f32(p); __asm__("" : "+v"(v)); return v; }
+#else
+#define fload_once fload_f32
+#endif
+#ifndef fload_u8
+#define fload_u8(p) fpack(vload_u8(p), vload_u8((p) + LANES))
+#endif
+#ifndef vall_at_most
+#define vall_at_most(a, b) (vat_most(a, b) == (1u << LANES) - 1)
+#endif
 #ifndef vgrow
 #define vgrow(size, x) vmax(size, vabs(x))
 #endif

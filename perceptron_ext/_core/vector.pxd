@@ -3,13 +3,18 @@ from libc.stdint cimport uint8_t, uint64_t
 
 cdef extern from "vector.h" nogil:
     enum: LANES
+    enum: FLOATS  # 2 * LANES
+    enum: BUNCH  # the registers hold twice this many running sums, and what is added to them
     ctypedef struct vec:
+        pass
+    ctypedef struct fvec:
         pass
 
     const double* SIGNS
 
     int cpu_level()
     void prefetch(const void* address)
+    bint usually(bint test)  # the test, and a hint to the compiler that it is true
     int count_bits(uint64_t bits)
     int lowest_bit(uint64_t bits)
 
@@ -31,12 +36,26 @@ cdef extern from "vector.h" nogil:
     vec vmax(vec a, vec b)
     vec vgrow(vec size, vec x)  # the larger of size and |x|
     unsigned vat_most(vec a, vec b)  # one bit for each lane where a <= b
+    bint vall_at_most(vec a, vec b)
     vec vif_less(vec a, vec b, vec x, vec y)  # x where a < b, else y
     vec vif_bit(unsigned bits, vec x, vec y)  # x where the lane's bit is set, else y
     vec vevens(vec a, vec b)  # the even lanes of a, then those of b
     vec vodds(vec a, vec b)
     double vsum(vec v)  # adds the upper half to the lower, again and again
     double vpeak(vec v)
+
+    # Single precision: never for a number that reaches the model.
+    fvec ffill(float x)
+    fvec fload_f32(const float* p)
+    fvec fload_once(const float* p)  # into a register, where GCC would load it again for each use
+    fvec fload_u8(const uint8_t* p)
+    fvec fpack(vec low, vec high)
+    void fstore(float* p, fvec v)
+    fvec fplus(fvec a, fvec b)
+    fvec ffused(fvec a, fvec b, fvec c)
+    fvec fabsolute(fvec a)
+    fvec flarger(fvec a, fvec b)
+    fvec fpairs(fvec a, fvec b)  # the sums of neighbouring lanes of a, then of b
 
 
 ctypedef fused value_t:
@@ -75,10 +94,31 @@ cdef inline void transpose(vec* square) noexcept nogil:
             square[i] = unzipped[i]
 
 
-cdef inline vec vsums(vec* square) noexcept nogil:
-    """Lane i of the result is the sum of the lanes of square[i]. Overwrites the square."""
-    cdef int i, depth
-    for depth in range((LANES > 1) + (LANES > 2) + (LANES > 4)):
-        for i in range(LANES >> (depth + 1)):
-            square[i] = vadd(vevens(square[2 * i], square[2 * i + 1]), vodds(square[2 * i], square[2 * i + 1]))
-    return square[0]
+cdef inline fvec fload(const value_t* p) noexcept nogil:
+    if value_t is double:
+        return fpack(vload_f64(p), vload_f64(p + LANES))
+    elif value_t is float:
+        return fload_f32(p)
+    else:
+        return fload_u8(p)
+
+
+cdef inline fvec ffirst(const value_t* p, Py_ssize_t n) noexcept nogil:
+    return fpack(vfirst(p, n), vfirst(p + LANES, n - LANES))
+
+
+cdef inline void prefetch_floats(const value_t* p) noexcept nogil:
+    prefetch(p)
+    if FLOATS * sizeof(value_t) > 64:
+        prefetch(p + LANES)
+
+
+cdef inline fvec fsums(const fvec* square) noexcept nogil:
+    """Lane i of the result is the sum of the lanes of square[i]."""
+    cdef fvec[FLOATS] tree
+    cdef int i
+    for i in range(LANES):
+        tree[i] = fpairs(square[2 * i], square[2 * i + 1])
+    for i in range(LANES - 1):
+        tree[LANES + i] = fpairs(tree[2 * i], tree[2 * i + 1])
+    return tree[FLOATS - 2]

@@ -1,0 +1,79 @@
+# Sparse rows, which are scored in the defined order from the start.
+
+cdef inline Py_ssize_t usual_length(const Matrix* m, const index_t* columns) noexcept nogil:
+    """How many values of a row to prefetch: the same for all rows, since a loop of varying length costs more."""
+    return min(256, (row_stop(m, columns, m.n_rows - 1) - row_start(m, columns, 0)) // m.n_rows + 1)
+
+
+cdef inline void prefetch_rows(
+    const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position, Py_ssize_t length
+) noexcept nogil:
+    """Rows in their stored order need no help."""
+    if not t.X.order or position + 24 >= t.X.n_visits:
+        return
+    cdef Py_ssize_t i = t.X.order[position + 24]
+    prefetch(t.labels + i)
+    if index_t is not Dense:
+        prefetch(<const index_t*>t.X.starts + i)
+        i = t.X.order[position + 8]
+        prefetch_bytes(columns + row_start(&t.X, columns, i), length * sizeof(index_t))
+    prefetch_bytes(values + row_start(&t.X, columns, i), length * sizeof(value_t))
+
+
+cdef inline void prefetch_weights(
+    const Table* table, const Matrix* m, const index_t* columns, Py_ssize_t position
+) noexcept nogil:
+    """Fetch the weights that a sparse row will need, if there are too many to stay in the cache."""
+    cdef Py_ssize_t p, i = upcoming(m, position)
+    if table.d * table.K > 1 << 18:
+        for p in range(row_start(m, columns, i), row_stop(m, columns, i)):
+            prefetch_bytes(table.weights + columns[p] * table.K, min(table.K, 32) * sizeof(double))
+
+
+cdef Status train_sparse_binary(
+    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
+    cdef Training t = shared[0]
+    cdef Table table = Table(t.weights, NULL, 0, t.X.d, 1)
+    cdef Py_ssize_t position, i, start, stop, length = usual_length(&t.X, columns)
+    cdef double score
+    cdef int verdict
+    for position in range(first, last):
+        prefetch_rows(&t, values, columns, position, length)
+        i = visited(&t.X, position)
+        start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
+        score = row_dot(&table, values, columns, start, stop) + t.bias[0]
+        if t.margin < SIGNS[t.labels[i]] * score <= DBL_MAX:
+            continue
+        if not fabs(score) <= DBL_MAX:
+            return NOT_FINITE
+        verdict = judge_binary(&t, score, t.labels[i])
+        if verdict != NO_UPDATE:
+            t.step = shared.step + position - first
+            update(&t, values + start, columns + start, stop - start, i, verdict, ONE, 0)
+    t.step = shared.step + last - first
+    return report(shared, &t)
+
+
+cdef Status train_sparse_classes(
+    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
+    cdef Training t = shared[0]
+    cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K)
+    cdef Py_ssize_t position, i, start, stop, k, length = usual_length(&t.X, columns)
+    cdef int verdict
+    for position in range(first, last):
+        prefetch_rows(&t, values, columns, position, length)
+        prefetch_weights(&table, &t.X, columns, position + 1)
+        i = visited(&t.X, position)
+        start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
+        row_dots(&table, values, columns, start, stop, t.scores)
+        for k in range(padded(t.K) // LANES):
+            vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
+        if not all_finite(t.scores, t.K):
+            return NOT_FINITE
+        verdict = judge_classes(&t, t.scores, class_of(&t, i), 0)
+        if verdict != NO_UPDATE:
+            update(&t, values + start, columns + start, stop - start, i, verdict, BY_COLUMN, 0)
+        t.step += 1
+    return report(shared, &t)
