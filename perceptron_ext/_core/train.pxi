@@ -1,5 +1,10 @@
 # Visiting the rows: what the loops share, and the choice among them.
 
+cdef inline bint is_plain(const Training* t) noexcept nogil:
+    """Whether this is the textbook rule, for which the dense loops have leaner forms."""
+    return t.factor == NULL and t.sums == NULL and t.row_weights == NULL and t.margin == 0 and t.fit_intercept
+
+
 cdef inline Py_ssize_t rows_ahead(const Training* t) noexcept nogil:
     """How far ahead to prefetch dense rows: about what one core can have on its way from memory."""
     return min(32, max(1, 12288 // (t.X.d * t.X.value_size)))

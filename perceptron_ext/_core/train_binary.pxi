@@ -55,7 +55,7 @@ cdef inline Py_ssize_t train_while_sure(
 cdef inline Py_ssize_t train_narrow(
     Training* t, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t n_held
 ) noexcept nogil:
-    if t.factor != NULL or t.sums != NULL or t.row_weights != NULL or t.margin != 0 or not t.fit_intercept:
+    if not is_plain(t):
         return train_while_sure(t, values, t.X.order, first, last, n_held, False)
     if t.X.order:
         return train_while_sure(t, values, t.X.order, first, last, n_held, True)

@@ -11,6 +11,8 @@ cdef inline Status train_few(
     cdef Py_ssize_t position, i, j, v, d = t.X.d
     cdef vec poison = vfill(0)
     cdef int verdict
+    if is_plain(&t) and not t.joint:
+        return train_few_plainly(shared, values, first, last, n_few)
     t.column_step = n_few
     for position in range(first, last):
         prefetch_rows(&t, values, <const Dense*>NULL, position, d)
@@ -29,6 +31,52 @@ cdef inline Status train_few(
         if verdict != NO_UPDATE:
             update(&t, x, <const Dense*>NULL, d, i, verdict, FEW, (d + LANES - 1) // LANES)
         t.step += 1
+    return report(shared, &t) if vsum(poison) == 0 else NOT_FINITE
+
+
+cdef inline Status train_few_plainly(
+    Training* shared, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t n_few
+) noexcept nogil:
+    """`train_few` for the plain rule against the rest. Most rows then move some class, so the loop never asks:
+    each row is added to all classes, at the rate zero to those that stay, in the pass that scores the next row.
+    """
+    cdef Training t = shared[0]
+    cdef vec[MOST_FEW] totals, rates, bias
+    cdef const value_t* x = values + visited(&t.X, first) * t.X.row_step
+    cdef const value_t* before
+    cdef Py_ssize_t position, i, j, v, d = t.X.d, n_vectors = n_few // LANES
+    cdef vec zero = vfill(0), poison = zero, added, scored, w, signs, leads
+    cdef unsigned wrong, moved
+    for v in range(n_vectors):
+        rates[v], bias[v] = zero, vload(t.bias + v * LANES)
+    for position in range(first, last + 1):  # the turn after the last row only adds it
+        prefetch_rows(&t, values, <const Dense*>NULL, position, d)
+        i = visited(&t.X, min(position, last - 1))
+        before, x, moved = x, values + i * t.X.row_step, 0
+        for v in range(n_vectors):
+            totals[v], bias[v] = zero, vadd(bias[v], rates[v])
+        for j in range(d):
+            added, scored = vfill(before[j]), vfill(x[j])
+            for v in range(n_vectors):
+                w = vadd(vload(t.weights + j * n_few + v * LANES), vmul(rates[v], added))
+                vstore(t.weights + j * n_few + v * LANES, w)
+                totals[v] = vadd(totals[v], vmul(scored, w))
+        if position == last:
+            break
+        for v in range(n_vectors):
+            signs = vload(t.marks + t.K - class_of(&t, i) + v * LANES)
+            leads = vmul(signs, vadd(totals[v], bias[v]))
+            wrong = vat_most(leads, zero)
+            rates[v] = vif_bit(wrong, vmul(signs, vfill(t.eta0)), zero)
+            moved += count_bits(wrong)
+            poison = vfma(vif_bit(((1ULL << t.K) - 1) >> v * LANES, leads, zero), zero, poison)
+        t.mistakes += moved != 0
+        t.updates += moved
+        if t.wrong:
+            t.wrong[t.step - t.first_step] = moved != 0
+        t.step += 1
+    for v in range(n_vectors):
+        vstore(t.bias + v * LANES, bias[v])
     return report(shared, &t) if vsum(poison) == 0 else NOT_FINITE
 
 
