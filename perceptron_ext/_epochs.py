@@ -1,5 +1,6 @@
 """The loop over epochs: when it ends, and which weights it returns. It serves any form of the perceptron."""
 
+import math
 from collections.abc import Callable
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -67,23 +68,23 @@ def _run(
     examined = validation or (examples if settings.keep == "best" else None)
     stopping = Stopping(settings, n_visits(examples))
     errors: list[int] = []
-    n_updates, pocket, pocket_errors, final = 0, None, float("inf"), None
+    n_updates, pocket, pocket_errors, final = 0, None, math.inf, None
     ended, review = False, settings.max_iter if settings.tol is None else stopping.epochs_left(separable=False)
     while len(errors) < settings.max_iter and not ended:
         most = 1 if examined or report else min(review, settings.max_iter) - len(errors)
-        for mistakes, updates in trainer.train(len(errors), most):
-            errors.append(mistakes)
-            n_updates += updates
-            if not validation:
-                stopping.record(mistakes)
-        ended, final = updates == 0 and not trainer.penalised, None
+        mistakes, updates = zip(*trainer.train(len(errors), most), strict=True)
+        errors += mistakes
+        n_updates += sum(updates)
+        if not validation:
+            stopping.record(mistakes)
+        ended, final = updates[-1] == 0 and not trainer.penalised, None
         if report:
-            report(len(errors), mistakes)
+            report(len(errors), errors[-1])
         if examined:
             weights = trainer.weights(average=True)
             wrong = trainer.errors(weights, examined)
             if validation:
-                stopping.record(wrong)
+                stopping.record([wrong])
             # Few validation rows often tie, and the longer-trained weights are then the better bet.
             if pocket is None or wrong < pocket_errors or (validation and wrong == pocket_errors):
                 pocket, pocket_errors = weights, wrong

@@ -154,7 +154,7 @@ class Perceptron(Classifier):
         return cls(**{**CLASSIC, **overrides})
 
     def _settings(self) -> Settings:
-        return check_settings(_parameters(self), DEFAULTS)
+        return check_settings(_parameters(self), DEFAULTS if self.scale is True else _CLASSIC_SETTINGS)
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train from scratch, or from the given weights. If it fails or is interrupted, the model stays as it was.
@@ -275,3 +275,4 @@ class Perceptron(Classifier):
 
 
 DEFAULTS = Settings._make(_parameters(Perceptron()))
+_CLASSIC_SETTINGS = DEFAULTS._replace(**CLASSIC)

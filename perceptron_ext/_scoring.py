@@ -83,18 +83,16 @@ class Examiner:
     def __init__(self, loops: "Loops", n_classes: int) -> None:
         self.loops, self.numbers = loops, np.arange(n_classes, dtype=np.int64)
 
-    def _wrong(self, weights: Floats, examples: Examples) -> Any:
-        """For each stretch, the stretch and which of its rows are wrong."""
-        scorer = self.loops.Scorer(weights, None, self.numbers)
-        for piece in stretches(examples, weights.shape[1], longest=2**16):
-            predicted = np.empty(n_visits(piece), np.int64)
-            scorer.classify(piece.X, piece.rows, 0.0, predicted)
-            yield piece, predicted != (piece.labels if piece.rows is None else piece.labels[piece.rows])
+    def _wrong(self, weights: Floats, piece: Examples) -> Array:
+        predicted = np.empty(n_visits(piece), np.int64)
+        self.loops.Scorer(weights, None, self.numbers).classify(piece.X, piece.rows, 0.0, predicted)
+        return predicted != (piece.labels if piece.rows is None else piece.labels[piece.rows])
 
     def errors(self, weights: Floats, examples: Examples) -> float:
         """The number of wrong rows or, if rows have weights, their weight added in order."""
         total = 0.0
-        for piece, wrong in self._wrong(weights, examples):
+        for piece in stretches(examples, weights.shape[1], longest=2**16):
+            wrong = self._wrong(weights, piece)
             if piece.weights is None:
                 total += np.count_nonzero(wrong)
             else:
@@ -105,5 +103,8 @@ class Examiner:
     def separates(self, weights: Floats, examples: Examples) -> bool:
         """Whether every row is right. On noisy data the first few rows settle it."""
         n = n_visits(examples)
-        parts = [examples] if n <= 512 else [visits(examples, 0, 256), visits(examples, 256, n)]
-        return not any(np.count_nonzero(wrong) for part in parts for _, wrong in self._wrong(weights, part))
+        for part in (examples,) if n <= 512 else (visits(examples, 0, 256), visits(examples, 256, n)):
+            for piece in stretches(part, weights.shape[1], longest=2**16):
+                if np.count_nonzero(self._wrong(weights, piece)):
+                    return False
+        return True

@@ -1,6 +1,8 @@
 """An estimator's parameters, checked once and frozen."""
 
+import itertools
 import numbers
+import operator
 import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -38,7 +40,7 @@ class Settings(NamedTuple):
 
     @property
     def l1_share(self) -> float:
-        return {"l1": 1.0, "elasticnet": self.l1_ratio}.get(self.penalty or "", 0.0)
+        return 1.0 if self.penalty == "l1" else self.l1_ratio if self.penalty == "elasticnet" else 0.0
 
     @property
     def needs_statistics(self) -> bool:
@@ -50,7 +52,9 @@ def _whole(value: Any) -> bool:
 
 
 def _real(value: Any) -> bool:
-    is_number = type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
+    if type(value) is float:
+        return abs(value) <= 1.7e308
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     return is_number and abs(float(value) if isinstance(value, np.floating) else value) <= 1.7e308
 
 
@@ -66,7 +70,7 @@ def _choice(*choices: str | None) -> tuple[Any, str, Any]:
 
 
 #: For each kind of parameter: a test, the words for what passes it, and the type to convert to.
-FLAG = (lambda value: isinstance(value, bool | np.bool_), "True or False", bool)
+FLAG = (lambda value: isinstance(value, (bool, np.bool_)), "True or False", bool)
 POSITIVE = (lambda value: _real(value) and value > 0, "a finite number above 0", float)
 NOT_NEGATIVE = (lambda value: _real(value) and value >= 0, "a finite number, 0 or more", float)
 COUNT = (lambda value: _whole(value) and value >= 1, "a whole number, 1 or more", int)
@@ -110,12 +114,10 @@ def checked(name: str, value: Any, kind: tuple[Any, str, Any] | None = None) -> 
 
 def check_settings(values: tuple[Any, ...], known: Settings) -> Settings:
     """Check the values, which are in the order of `Settings`. Those that are the very objects in `known` are good."""
-    return Settings._make(
-        [
-            value if value is good else checked(name, value)
-            for name, value, good in zip(Settings._fields, values, known, strict=True)
-        ]
-    )
+    settings = list(values)
+    for place in itertools.compress(itertools.count(), map(operator.is_not, values, known)):
+        settings[place] = checked(Settings._fields[place], values[place])
+    return Settings._make(settings)
 
 
 def draw_seed(random_state: Any) -> int:

@@ -1,5 +1,8 @@
 """When to stop. The rule sees only counts of errors, so it depends on neither `eta0` nor the columns' units."""
 
+import math
+from collections.abc import Iterable
+
 from ._settings import Settings
 
 #: The epochs without progress that noisy data is given: the least, one more for each time that an epoch fits in this
@@ -15,13 +18,15 @@ class Stopping:
     def __init__(self, settings: Settings, n_rows: int) -> None:
         self.tol, self.given_patience = settings.tol, settings.n_iter_no_change
         self.n_rows = n_rows
-        self.fewest, self.stale = float("inf"), 0
+        self.fewest, self.stale = math.inf, 0
 
-    def record(self, errors: float) -> None:
-        if errors < self.fewest * (1 - (0.02 if self.tol is None else self.tol)):
-            self.fewest, self.stale = errors, 0
-        else:
+    def record(self, errors: Iterable[float]) -> None:
+        """Note the errors of the next epochs."""
+        share = 1 - (0.02 if self.tol is None else self.tol)
+        for count in errors:
             self.stale += 1
+            if count < self.fewest * share:
+                self.fewest, self.stale = count, 0
 
     @property
     def improving(self) -> bool:

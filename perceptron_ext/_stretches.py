@@ -1,6 +1,6 @@
 """Cuts work on X into stretches short enough for Ctrl-C. Where the cuts fall never changes a result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,20 +38,24 @@ def visits(examples: Examples, start: int, stop: int) -> Examples:
 
 def stretches(
     examples: Examples, n_classifiers: int, longest: int = STRETCH, training: bool = False
-) -> Iterator[Examples]:
+) -> Iterable[Examples]:
     """The examples in order, in pieces that the loops can read: a memory map of another type is converted in bits."""
-    native = is_native(examples.X)
+    native, n = is_native(examples.X), n_visits(examples)
     size = max(4, STRETCH // row_cost(examples.X, n_classifiers))
     if training and not isinstance(examples.X, Csr):
         size = max(size, 1024)  # each call copies the weights, and looks for Ctrl-C by itself
     size = min(longest, size if native else min(size, 1 + CONVERTED // row_width(examples.X)))
-    for start in range(0, n_visits(examples), size):
-        X, labels, weights, rows = piece = visits(examples, start, start + size)
-        if not native:
-            assert not isinstance(X, Csr)
-            picked = slice(None) if rows is None else rows
-            piece = Examples(to_native(X[picked]), labels[picked], None if weights is None else weights[picked])
-        yield piece
+    if native and 0 < n <= size:
+        return (examples,)
+    pieces = (visits(examples, start, start + size) for start in range(0, n, size))
+    return pieces if native else map(_converted, pieces)
+
+
+def _converted(piece: Examples) -> Examples:
+    X, labels, weights, rows = piece
+    assert not isinstance(X, Csr)
+    picked = slice(None) if rows is None else rows
+    return Examples(to_native(X[picked]), labels[picked], None if weights is None else weights[picked])
 
 
 def shuffled(examples: Examples, loops: "Loops", seed: int | None, epoch: int) -> Examples:

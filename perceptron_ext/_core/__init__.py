@@ -43,8 +43,8 @@ def get_backend() -> str:
 def loops_for(backend: str) -> "Loops":
     """The inner loops for an estimator's `backend` setting."""
     wanted = _forced() if backend == "auto" else backend
-    if _resolve(wanted) == "cython":
-        return cast("Loops", compiled())
+    if _resolve(wanted) == "cython" and (loops := compiled()):
+        return loops
     if wanted == "auto":
         _warn_once()
     from . import numpy_loops

@@ -27,29 +27,20 @@ cdef inline double* carve(double** room, Py_ssize_t n) noexcept nogil:
     return room[0] - padded(n)
 
 
-cdef double* first_of(double[:, ::1] table, Py_ssize_t n_rows, Py_ssize_t K) except? NULL:
-    if table is None:
-        return NULL
-    if table.shape[0] != n_rows or table.shape[1] != K:
-        raise ValueError("tables of different shapes reached the compiled core")
-    return &table[0, 0]
-
-
 @cython.final
 cdef class Learner:
     cdef Training start  # each call copies it, so calls from several threads share only the tables
     cdef Borrowed held
-    cdef object tables
 
     def __init__(self, tables, scaling, rule):
         cdef Training* t = &self.start
         cdef Py_ssize_t j
-        self.held, self.tables = Borrowed.__new__(Borrowed), tables
+        self.held = Borrowed.__new__(Borrowed)
         weights, sums, absorbed = tables
         t.X.d, t.K = weights.shape[0] - 1, weights.shape[1]
-        t.weights = first_of(weights, t.X.d + 1, t.K)
-        t.sums = first_of(sums, t.X.d + 1, t.K)
-        t.absorbed = first_of(absorbed, t.X.d, t.K)
+        t.weights = <double*>self.held.items(weights, (t.X.d + 1) * t.K, 8, PyBUF_WRITABLE)
+        t.sums = <double*>self.held.items(sums, (t.X.d + 1) * t.K, 8, PyBUF_WRITABLE)
+        t.absorbed = <double*>self.held.items(absorbed, t.X.d * t.K, 8, PyBUF_WRITABLE)
         t.eta0, t.margin, t.joint, t.fit_intercept, t.zero_is_positive, t.period, t.decay, t.l1, rest = rule
         t.rest_factors = <const double*>self.held.items(rest, t.K if rest is None else max(t.K, len(rest)), 8)
         if scaling is not None:

@@ -243,13 +243,16 @@ cdef Status score_rows(Scoring* shared, const value_t* values, const index_t* co
 
 @cython.final
 cdef class Scorer:
-    cdef const double[:, ::1] weights, sums
-    cdef const int64_t[::1] names
+    cdef Borrowed held
+    cdef Table table
+    cdef const double* names
 
     def __init__(self, weights, sums, names):
-        self.weights, self.sums, self.names = seam.aligned(weights), seam.aligned(sums), seam.aligned(names)
-        if self.names.shape[0] < max(2, self.weights.shape[1]) or (sums is not None and sums.shape != weights.shape):
-            raise ValueError("tables of different shapes reached the compiled core")
+        cdef Py_ssize_t d = len(weights) - 1, K = weights.shape[1]
+        self.held = Borrowed.__new__(Borrowed)
+        self.table = Table(<const double*>self.held.items(weights, (d + 1) * K, 8), NULL, 0, d, K)
+        self.table.sums = <const double*>self.held.items(sums, (d + 1) * K, 8)
+        self.names = <const double*>self.held.items(names, max(2, K), 8)
 
     def scores(self, X, rows, double per_step, out):
         self.score(X, rows, per_step, out, False)
@@ -260,12 +263,10 @@ cdef class Scorer:
     cdef int score(self, X, rows, double per_step, out, bint named) except -1:
         cdef Borrowed held = Borrowed.__new__(Borrowed)
         cdef Scoring job
-        cdef Py_ssize_t d = self.weights.shape[0] - 1, K = self.weights.shape[1]
-        job.table = Table(&self.weights[0, 0], NULL, per_step, d, K)
-        if self.sums is not None:
-            job.table.sums = &self.sums[0, 0]
-        held.matrix(&job.X, X, rows, d, by_column=self.sums is None)
-        job.names = <const double*>&self.names[0] if named else NULL
+        cdef Py_ssize_t K = self.table.K
+        job.table = self.table
+        job.table.per_step, job.names = per_step, self.names if named else NULL
+        held.matrix(&job.X, X, rows, self.table.d, by_column=self.table.sums == NULL)
         job.out = <double*>held.items(out, job.X.n_visits * (1 if named else K), 8, PyBUF_WRITABLE)
         job.scores = held.allocate(padded(K) if job.X.n_visits < TILE else TILE * (padded(K) + SPAN))
         return run(&job)
