@@ -37,42 +37,57 @@ cdef inline double row_dot(
     return total
 
 
+cdef inline const index_t* columns_ahead(
+    const Matrix* m, const index_t* columns, Py_ssize_t K, Py_ssize_t position, Py_ssize_t n
+) noexcept nogil:
+    """n columns from the start of an upcoming row, or NULL if all the weights stay in the cache anyway."""
+    if m.index_size == 0 or m.d * K <= 1 << 17:
+        return NULL
+    return columns + min(<size_t>row_start(m, columns, upcoming(m, position)), <size_t>(m.n_values - n))
+
+
 cdef inline void row_dots_from(
     const Table* table, const value_t* values, const index_t* columns, Py_ssize_t start, Py_ssize_t stop,
-    Py_ssize_t k, int n_vectors, double* out
+    const index_t* later, Py_ssize_t k, int n_vectors, double* out
 ) noexcept nogil:
     cdef vec[4] totals
     cdef vec x, w
-    cdef Py_ssize_t p, at, left
+    # The last vector overlaps the one before, rather than reach into a cache line that it does not need.
+    cdef Py_ssize_t p, at, left, j, tail = min((n_vectors - 1) * LANES, max(0, table.K - LANES) - k)
     cdef int v
     for v in range(n_vectors):
         totals[v] = vfill(0)
     for p in range(start, stop):
         x, at = vfill(values[p]), column_at(columns, start, p) * table.K + k
+        if later:
+            for v in range(0, n_vectors * LANES, 8):
+                prefetch(table.weights + later[p - start] * table.K + k + v)
+            prefetch(table.weights + later[p - start] * table.K + min(k + n_vectors * LANES, table.K) - 1)
         for v in range(n_vectors):
-            left = LANES if v + 1 < n_vectors else table.K - k - v * LANES
-            w = vfirst(table.weights + at + v * LANES, left)
+            left, j = LANES if v + 1 < n_vectors else table.K, v * LANES if v + 1 < n_vectors else tail
+            w = vfirst(table.weights + at + j, left)
             if table.sums:
-                w = vsub(w, vmul(vfirst(table.sums + at + v * LANES, left), vfill(table.per_step)))
+                w = vsub(w, vmul(vfirst(table.sums + at + j, left), vfill(table.per_step)))
             totals[v] = vadd(totals[v], vmul(x, w))
     for v in range(n_vectors):
-        vstore(out + k + v * LANES, totals[v])
+        vstore(out + k + (v * LANES if v + 1 < n_vectors else tail), totals[v])
 
 
 cdef inline void row_dots(
-    const Table* table, const value_t* values, const index_t* columns, Py_ssize_t start, Py_ssize_t stop, double* out
+    const Table* table, const value_t* values, const index_t* columns, Py_ssize_t start, Py_ssize_t stop,
+    const index_t* later, double* out
 ) noexcept nogil:
     """One row against every classifier, without the biases. `out` is padded."""
     cdef Py_ssize_t k = 0
     while table.K - k > 3 * LANES:
-        row_dots_from(table, values, columns, start, stop, k, 4, out)
+        row_dots_from(table, values, columns, start, stop, later, k, 4, out)
         k += 4 * LANES
     if table.K - k > 2 * LANES:
-        row_dots_from(table, values, columns, start, stop, k, 3, out)
+        row_dots_from(table, values, columns, start, stop, later, k, 3, out)
     elif table.K - k > LANES:
-        row_dots_from(table, values, columns, start, stop, k, 2, out)
+        row_dots_from(table, values, columns, start, stop, later, k, 2, out)
     elif table.K > k:
-        row_dots_from(table, values, columns, start, stop, k, 1, out)
+        row_dots_from(table, values, columns, start, stop, later, k, 1, out)
 
 
 cdef inline void load_tile(
@@ -192,7 +207,7 @@ cdef inline bint score_row(
         score = row_dot(&job.table, values, columns, start, stop) + weight_at(&job.table, job.table.d)
         job.out[position] = job.names[score > 0] if job.names else score
         return fabs(score) <= DBL_MAX
-    row_dots(&job.table, values, columns, start, stop, job.scores)
+    row_dots(&job.table, values, columns, start, stop, columns_ahead(&job.X, columns, K, position + 1, stop - start), job.scores)
     for k in range(K):
         score = job.scores[k] + weight_at(&job.table, job.table.d * K + k)
         if not fabs(score) <= DBL_MAX:

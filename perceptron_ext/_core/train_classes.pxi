@@ -15,7 +15,7 @@ cdef inline Status train_few(
         return train_few_plainly(shared, values, first, last, n_few)
     t.column_step = n_few
     for position in range(first, last):
-        prefetch_rows(&t, values, <const Dense*>NULL, position, d)
+        prefetch_rows(&t, values, <const Dense*>NULL, position, padded(d))
         i = visited(&t.X, position)
         x = values + i * t.X.row_step
         for v in range(n_few // LANES):
@@ -50,7 +50,7 @@ cdef inline Status train_few_plainly(
     for v in range(n_vectors):
         rates[v], bias[v] = zero, vload(t.bias + v * LANES)
     for position in range(first, last + 1):  # the turn after the last row only adds it
-        prefetch_rows(&t, values, <const Dense*>NULL, position, d)
+        prefetch_rows(&t, values, <const Dense*>NULL, position, padded(d))
         i = visited(&t.X, min(position, last - 1))
         before, x, moved = x, values + i * t.X.row_step, 0
         for v in range(n_vectors):
@@ -93,6 +93,7 @@ cdef Status train_by_class(Training* shared, const value_t* values, Py_ssize_t f
             i = upcoming(&t.X, first + r + ahead)
             prefetch(t.labels + i)
             rows[r], rows[2 + r] = values + upcoming(&t.X, first + r) * t.X.row_step, values + i * t.X.row_step
+            prefetch(rows[2 + r] + t.class_step - 1)
         slack = score_pair(&t, rows)
         for r in range(min(2, last - first)):
             i, scores = visited(&t.X, first + r), t.scores + r * padded(t.K)

@@ -20,16 +20,6 @@ cdef inline void prefetch_rows(
     prefetch_bytes(values + row_start(&t.X, columns, i), length * sizeof(value_t))
 
 
-cdef inline void prefetch_weights(
-    const Table* table, const Matrix* m, const index_t* columns, Py_ssize_t position
-) noexcept nogil:
-    """Fetch the weights that a sparse row will need, if there are too many to stay in the cache."""
-    cdef Py_ssize_t p, i = upcoming(m, position)
-    if table.d * table.K > 1 << 18:
-        for p in range(row_start(m, columns, i), row_stop(m, columns, i)):
-            prefetch_bytes(table.weights + columns[p] * table.K, min(table.K, 32) * sizeof(double))
-
-
 cdef Status train_sparse_binary(
     Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last
 ) noexcept nogil:
@@ -64,10 +54,9 @@ cdef Status train_sparse_classes(
     cdef int verdict
     for position in range(first, last):
         prefetch_rows(&t, values, columns, position, length)
-        prefetch_weights(&table, &t.X, columns, position + 1)
         i = visited(&t.X, position)
         start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
-        row_dots(&table, values, columns, start, stop, t.scores)
+        row_dots(&table, values, columns, start, stop, columns_ahead(&t.X, columns, t.K, position + 1, stop - start), t.scores)
         for k in range(padded(t.K) // LANES):
             vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
         if not all_finite(t.scores, t.K):
