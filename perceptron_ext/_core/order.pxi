@@ -7,6 +7,15 @@ cdef inline uint64_t scramble(uint64_t key, uint64_t counter) noexcept nogil:
     return key ^ (key >> 31)
 
 
+cdef inline uint32_t sift(int32_t* out, uint32_t filled, uint32_t n, const uint32_t* batch) noexcept nogil:
+    """Append those of 32 numbers that are below n to `out`, which has room for n. Returns its new length."""
+    cdef int i
+    for i in range(32 // SIFTED):
+        if filled < n:
+            filled += keep_below(out + filled, batch + i * SIFTED, n)
+    return filled
+
+
 cdef void permute(int32_t* out, uint32_t n, uint64_t key) noexcept nogil:
     cdef uint32_t[4] multiplier, increment
     cdef uint32_t[32] batch
@@ -24,15 +33,7 @@ cdef void permute(int32_t* out, uint32_t n, uint64_t key) noexcept nogil:
                 x ^= x >> shift
             batch[i] = x
         base += 32
-        if n > mask:
-            memcpy(out + filled, batch, sizeof(batch))
-            filled += 32
-            continue
-        for i in range(32):
-            out[filled] = batch[i]
-            filled += batch[i] < n
-            if filled == n:
-                break
+        filled = sift(out, filled, n, batch)
 
 
 cdef inline Py_ssize_t shuffle_room(Py_ssize_t n) noexcept nogil:
@@ -46,9 +47,10 @@ cdef void shuffle_into(
     cdef uint64_t key = scramble(scramble(seed, 0), epoch)
     cdef Py_ssize_t n_blocks = (n + BLOCK_ROWS - 1) // BLOCK_ROWS
     cdef Py_ssize_t n_windows = (n_blocks + WINDOW_BLOCKS - 1) // WINDOW_BLOCKS
-    cdef Py_ssize_t window, first, size, i, filled = 0
+    cdef Py_ssize_t window, first, size, i, r, filled = 0
     cdef int32_t* inner
-    cdef uint32_t row
+    cdef uint32_t place
+    cdef uint32_t[32] batch
     if n_windows <= 1:
         permute(out, n, key)
     else:
@@ -58,11 +60,11 @@ cdef void shuffle_into(
             first = window * n_blocks // n_windows
             size = ((window + 1) * n_blocks // n_windows - first) * BLOCK_ROWS
             permute(inner, size, scramble(key, 4 + window))
-            for i in range(size):
-                row = scratch[first + <uint32_t>inner[i] // BLOCK_ROWS] * BLOCK_ROWS + <uint32_t>inner[i] % BLOCK_ROWS
-                if row < n:
-                    out[filled] = row
-                    filled += 1
+            for i in range(size // 32):
+                for r in range(32):
+                    place = inner[32 * i + r]
+                    batch[r] = scratch[first + place // BLOCK_ROWS] * BLOCK_ROWS + place % BLOCK_ROWS
+                filled = sift(out, filled, n, batch)
     if rows:
         for i in range(n):
             out[i] = rows[out[i]]

@@ -1,8 +1,14 @@
 # Visiting the rows: what the loops share, and the choice among them.
 
 cdef inline bint is_plain(const Training* t) noexcept nogil:
-    """Whether this is the textbook rule, for which the dense loops have leaner forms."""
-    return t.factor == NULL and t.sums == NULL and t.row_weights == NULL and t.margin == 0 and t.fit_intercept
+    """Whether this is the textbook rule, for which the loops have leaner forms."""
+    return t.factor == t.sums == t.row_weights == NULL and t.margin == 0 and t.fit_intercept
+
+
+cdef inline void make_plain(Training* t) noexcept nogil:
+    """Restate what `is_plain` has found, as constants that the compiler can use."""
+    t.factor = t.sums = t.row_weights = NULL
+    t.margin, t.fit_intercept = 0, True
 
 
 cdef inline Py_ssize_t rows_ahead(const Training* t) noexcept nogil:
@@ -32,10 +38,8 @@ cdef Status train_rows(Training* t, const value_t* values, const index_t* column
             last = min(last, first + t.period - t.step % t.period)
         if index_t is Dense:
             status = train_binary(t, values, first, last) if t.K == 1 else train_classes(t, values, first, last)
-        elif t.layout == ONE:
-            status = train_sparse_binary(t, values, columns, first, last)
         else:
-            status = train_sparse_classes(t, values, columns, first, last)
+            status = train_sparse(t, values, columns, first, last)
         if status != DONE:
             return status
         if t.period and t.step % t.period == 0:

@@ -26,8 +26,7 @@ cdef inline Py_ssize_t train_while_sure(
         held[v] = vload(t.weights + v * LANES)
     t.X.order, t.bias, t.weights = order, &bias, <double*>held if n_held else t.weights
     if plain:
-        t.factor = t.sums = t.row_weights = NULL
-        t.margin, t.fit_intercept = 0, True
+        make_plain(&t)
     while position < last:
         i, later = visited(&t.X, position), visited(&t.X, position + ahead)
         x = values + i * t.X.row_step

@@ -20,28 +20,31 @@ cdef inline void prefetch_rows(
     prefetch_bytes(values + row_start(&t.X, columns, i), length * sizeof(value_t))
 
 
-cdef Status train_sparse_binary(
-    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last
+cdef inline Status train_sparse_binary(
+    Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last, bint plain
 ) noexcept nogil:
     cdef Training t = shared[0]
     cdef Table table = Table(t.weights, NULL, 0, t.X.d, 1)
     cdef Py_ssize_t position, i, start, stop, length = usual_length(&t.X, columns)
-    cdef double score
+    cdef double score, bias = t.bias[0]
     cdef int verdict
+    t.bias = &bias
+    if plain:
+        make_plain(&t)
     for position in range(first, last):
         prefetch_rows(&t, values, columns, position, length)
         i = visited(&t.X, position)
         start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
-        score = row_dot(&table, values, columns, start, stop) + t.bias[0]
-        if t.margin < SIGNS[t.labels[i]] * score <= DBL_MAX:
-            continue
-        if not fabs(score) <= DBL_MAX:
+        score = row_dot(&table, values, columns, start, stop) + bias
+        if not usually(fabs(score) <= DBL_MAX):
             return NOT_FINITE
+        if usually(SIGNS[t.labels[i]] * score > t.margin):
+            continue
         verdict = judge_binary(&t, score, t.labels[i])
         if verdict != NO_UPDATE:
             t.step = shared.step + position - first
             update(&t, values + start, columns + start, stop - start, i, verdict, ONE, 0)
-    t.step = shared.step + last - first
+    shared.bias[0], t.step = bias, shared.step + last - first
     return report(shared, &t)
 
 
@@ -66,3 +69,13 @@ cdef Status train_sparse_classes(
             update(&t, values + start, columns + start, stop - start, i, verdict, BY_COLUMN, 0)
         t.step += 1
     return report(shared, &t)
+
+
+cdef Status train_sparse(
+    Training* t, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
+    if t.K > 1:
+        return train_sparse_classes(t, values, columns, first, last)
+    if is_plain(t):
+        return train_sparse_binary(t, values, columns, first, last, True)
+    return train_sparse_binary(t, values, columns, first, last, False)

@@ -97,6 +97,13 @@ PX vec vevens(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64
 PX vec vodds(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b); }
 PX int vall_at_most(vec a, vec b) { __mmask8 k = _mm512_cmp_pd_mask(a, b, _CMP_NLE_UQ); return _kortestz_mask8_u8(k, k); }
 #define vall_at_most vall_at_most
+#define SIFTED 16
+PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n) {
+    __m512i numbers = _mm512_loadu_si512(p);
+    __mmask16 kept = _mm512_cmplt_epu32_mask(numbers, _mm512_set1_epi32((int)n));
+    _mm512_mask_storeu_epi32(out, (__mmask16)((1u << count_bits(kept)) - 1), _mm512_maskz_compress_epi32(kept, numbers));
+    return count_bits(kept);
+}
 #define HALVES(op, v) _mm256_##op##_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1))
 
 #define BUNCH 8
@@ -250,6 +257,10 @@ PX fvec fload_once(const float *p) { fvec v = fload_f32(p); __asm__("" : "+v"(v)
 #endif
 #ifndef fload_u8
 #define fload_u8(p) fpack(vload_u8(p), vload_u8((p) + LANES))
+#endif
+#ifndef SIFTED
+#define SIFTED 1
+PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n) { *out = (int32_t)*p; return *p < n; }
 #endif
 #ifndef vall_at_most
 #define vall_at_most(a, b) (vat_most(a, b) == (1u << LANES) - 1)

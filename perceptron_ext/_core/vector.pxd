@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "vector.h" nogil:
@@ -17,6 +17,9 @@ cdef extern from "vector.h" nogil:
     bint usually(bint test)  # the test, and a hint to the compiler that it is true
     int count_bits(uint64_t bits)
     int lowest_bit(uint64_t bits)
+    # Copies those of SIFTED numbers that are below n, and counts them. It may write out[0] in any case.
+    enum: SIFTED
+    int keep_below(int32_t* out, const uint32_t* numbers, uint32_t n)
 
     vec vfill(double x)
     vec vload_f64(const double* p)
