@@ -32,7 +32,7 @@ cdef inline Py_ssize_t train_while_sure(
         x = values + i * t.X.row_step
         if order:
             prefetch(t.labels + later)
-            prefetch(values + later * t.X.row_step + n_vectors * LANES - 1)
+            prefetch(values + later * t.X.row_step + n_vectors * LANES - 1)  # a masked load waits for all its bytes
         dot = quick_dot(x, t.weights, d, n_vectors, values + later * t.X.row_step)
         if not usually(vall_at_most(dot.peak, vfill(t.cap))):
             break
