@@ -116,17 +116,17 @@ class LinearTrainer(Examiner):
         self.epochs_per_stretch = STRETCH // epoch_cost if is_native(self.examples.X) else 0
         size = team_size(self.examples.X, self.n_classifiers, rule, loops, settings.n_jobs) if epoch_cost > 2**22 else 1
         self.team = Team(state.tables, state.scaling, rule, loops, size) if size > 1 else None
+        if self.team:
+            self.epochs_per_stretch = min(self.epochs_per_stretch, self.team.most_epochs)
 
     def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
-        state = self.state
-        if self.epochs_per_stretch and not self.team:
-            n_epochs = min(most, self.epochs_per_stretch, MOST_EPOCHS)
-            tallies = self.learner.train_epochs(self.examples, state.steps, self.seed, first_epoch, n_epochs)
-            state.steps += len(tallies) * self.n_rows
-            return tallies
-        return [
-            train_once(self.team or self.learner, state, shuffled(self.examples, self.loops, self.seed, first_epoch))
-        ]
+        state, learner = self.state, self.team or self.learner
+        if not self.epochs_per_stretch:
+            return [train_once(learner, state, shuffled(self.examples, self.loops, self.seed, first_epoch))]
+        n_epochs = min(most, self.epochs_per_stretch, MOST_EPOCHS)
+        tallies = learner.train_epochs(self.examples, state.steps, self.seed, first_epoch, n_epochs)
+        state.steps += len(tallies) * self.n_rows
+        return tallies
 
     def weights(self, average: bool) -> Floats:
         if self.team:

@@ -1,11 +1,11 @@
 """Scores and classes for new rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._core.seam import Array, Csr, Examples, Floats, IrregularRows, Matrix
+from ._core.seam import Array, Csr, Examples, Floats, Indices, IrregularRows, Matrix
 from ._input import NATIVE, is_native, refuse_not_finite, row_range, row_width, to_native
 from ._settings import checked
 from ._sparse import regularised
@@ -80,18 +80,28 @@ def _has_native_columns(X: Matrix) -> bool:
 class Examiner:
     """Counts the errors that a table of weights makes on labelled rows."""
 
+    culprit = 0  # the visit at which `separates` last found a wrong row
+
     def __init__(self, loops: "Loops", n_classes: int) -> None:
         self.loops, self.numbers = loops, np.arange(n_classes, dtype=np.int64)
 
+    def _pieces(self, examples: Examples, n_classifiers: int) -> Iterable[Examples]:
+        return stretches(examples, n_classifiers, longest=2**16)
+
+    def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
+        """The class number of each of these rows."""
+        predicted = np.empty(X.shape[0] if rows is None else len(rows), np.int64)
+        self.loops.Scorer(weights, None, self.numbers).classify(X, rows, 0.0, predicted)
+        return predicted
+
     def _wrong(self, weights: Floats, piece: Examples) -> Array:
-        predicted = np.empty(n_visits(piece), np.int64)
-        self.loops.Scorer(weights, None, self.numbers).classify(piece.X, piece.rows, 0.0, predicted)
-        return predicted != (piece.labels if piece.rows is None else piece.labels[piece.rows])
+        X, labels, _, rows = piece
+        return self._classify(weights, X, rows) != (labels if rows is None else labels[rows])
 
     def errors(self, weights: Floats, examples: Examples) -> float:
         """The number of wrong rows or, if rows have weights, their weight added in order."""
         total = 0.0
-        for piece in stretches(examples, weights.shape[1], longest=2**16):
+        for piece in self._pieces(examples, weights.shape[1]):
             wrong = self._wrong(weights, piece)
             if piece.weights is None:
                 total += np.count_nonzero(wrong)
@@ -101,10 +111,15 @@ class Examiner:
         return total
 
     def separates(self, weights: Floats, examples: Examples) -> bool:
-        """Whether every row is right. On noisy data the first few rows settle it."""
-        n = n_visits(examples)
-        for part in (examples,) if n <= 512 else (visits(examples, 0, 256), visits(examples, 256, n)):
-            for piece in stretches(part, weights.shape[1], longest=2**16):
-                if np.count_nonzero(self._wrong(weights, piece)):
+        """Whether every row is right. On noisy data the first few rows settle it, and else often the last culprit."""
+        n, start = n_visits(examples), max(0, self.culprit - 128)
+        for first, last in ((0, n),) if n <= 512 else ((start, start + 256), (start + 256, n), (0, start)):
+            for piece in self._pieces(
+                examples if last - first == n else visits(examples, first, last), weights.shape[1]
+            ):
+                wrong = self._wrong(weights, piece)
+                if np.count_nonzero(wrong):
+                    self.culprit = first + int(wrong.argmax()) if n > 512 else 0
                     return False
+                first += len(wrong)
         return True

@@ -31,17 +31,29 @@ class Team:
             Tables._make(None if table is None else table[:, share].copy() for table in tables) for share in self.shares
         ]
         self.learners = [loops.Learner(copy, scaling, rule) for copy in self.copies]
+        # In `train_epochs` each thread takes four bytes a row for its order, and one for each epoch.
+        self.most_epochs = max(0, 24 // size - 4)
 
     def train(self, examples: Examples, step: int) -> tuple[int, int]:
+        return self.train_epochs(examples, step, None, 0, 1)[0]
+
+    def train_epochs(
+        self, examples: Examples, step: int, seed: int | None, first_epoch: int, n_epochs: int
+    ) -> list[tuple[int, int]]:
         size = len(self.shares)
-        wrong, updates = np.zeros((size, n_visits(examples)), bool), [0] * size
+        wrong, updates = np.zeros((size, n_epochs, n_visits(examples)), bool), np.zeros((size, n_epochs), np.int64)
+        lengths = [0] * size  # a share ends early once its classes are all right, and they then stay so
 
         def work(member: int) -> None:
-            first_class = self.shares[member].start
-            updates[member] = self.learners[member].train_share(examples, step, first_class, wrong[member])
+            learner, first_class = self.learners[member], self.shares[member].start
+            tallies = learner.train_share(examples, step, seed, first_epoch, n_epochs, first_class, wrong[member])
+            updates[member, : len(tallies)], lengths[member] = [count for _, count in tallies], len(tallies)
 
         for_each(work, range(size), size)
-        return int(np.count_nonzero(wrong.any(axis=0))), sum(updates)
+        for own in wrong[1:]:
+            wrong[0] |= own
+        mistakes = [int(np.count_nonzero(epoch)) for epoch in wrong[0, : max(lengths)]]
+        return list(zip(mistakes, updates.sum(axis=0).tolist(), strict=False))
 
     def gather(self) -> None:
         for share, copy in zip(self.shares, self.copies, strict=True):

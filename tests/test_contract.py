@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import CLASSIC, assert_same_model, engines, noisy, quietly, running_on, separable
 
-from perceptron_ext import InputError, Perceptron, _core, _linear, _stretches
+from perceptron_ext import InputError, Perceptron, _core, _linear, _scoring, _stretches
+from perceptron_ext._core.seam import Examples
 
 try:
     from scipy.sparse import csr_array
@@ -196,6 +197,27 @@ def test_classes_shared_among_threads_give_the_same_bits(d, n_classes, params):
                 alone, shared = (Perceptron(**params, n_jobs=n, backend=backend).fit(stored, y) for n in (1, 2))
             assert_same_model(shared, alone)
             assert team.call_count == 1
+
+
+@pytest.mark.parametrize("params", [{}, {"keep": "average", "shuffle": True}], ids=str)
+def test_shares_of_the_classes_may_settle_in_different_epochs(params):
+    rng = np.random.default_rng(0)
+    y = rng.integers(16, size=14_000)
+    X = np.eye(16)[y] + rng.uniform(-1, 1, (len(y), 16)) * np.repeat([0.01, 0.4], 8)
+    alone, shared = (Perceptron.classic(**params, n_jobs=n, backend="cython").fit(X, y) for n in (1, 2))
+    assert_same_model(shared, alone)
+    assert shared.errors_[-1] == 0 and shared.n_iter_ > 3
+
+
+@pytest.mark.parametrize("wrong_rows", [[], [0], [300], [1999], [1500, 40]], ids=str)
+def test_the_search_for_a_wrong_row_covers_all_rows_wherever_it_starts(backend, wrong_rows):
+    X, y, plane = separable(2000, 3)
+    labels = (y > 0).astype(np.int32)
+    labels[wrong_rows] ^= 1
+    examiner = _scoring.Examiner(_core.loops_for(backend), 2)
+    for culprit in (0, 100, 700, 1999):
+        examiner.culprit = culprit
+        assert examiner.separates(plane[:, None], Examples(X, labels)) == (not wrong_rows)
 
 
 def test_the_shuffle_is_even_and_mixes_sorted_rows(backend):

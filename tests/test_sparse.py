@@ -63,6 +63,29 @@ def test_unsorted_duplicate_and_zero_entries_and_spare_room(backend, params):
     assert_same_as_dense(matrix, **params)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("n_classes", [2, 3, 11])
+@pytest.mark.parametrize("ties", [False, True])
+def test_unsorted_rows_get_the_classes_of_the_sorted_ones_even_where_rounding_decides(backend, dtype, n_classes, ties):
+    rng = np.random.default_rng(n_classes)
+    dense, y = noisy(700, 12, n_classes)
+    model, w = Perceptron(max_iter=2).fit(dense, y), rng.normal(size=12)
+    if ties:
+        model.coef_, model.intercept_ = np.outer(rng.normal(size=len(model.coef_)), w), 0 * model.intercept_
+        dense[600:, -1] = -(dense[600:, :-1] @ w[:-1]) / w[-1]
+    dense = dense.astype(dtype)
+    order = np.argsort(rng.random(dense.shape))
+    order[256:512] = np.arange(12)
+    matrix = sparse.csr_array((np.take_along_axis(dense, order, 1).ravel(), order.ravel(), np.arange(701) * 12))
+    np.testing.assert_array_equal(model.predict(matrix), model.predict(dense))
+
+
+def test_repeated_entries_whose_sum_overflows_are_an_error_even_in_an_unused_column(backend):
+    model = Perceptron().fit(X, Y % 2)
+    with pytest.raises(InputError, match="infinity at row 0, column 7"):
+        model.predict(sparse.csr_array(([1e308, 1e308], [7, 7], [0, 2]), (1, 8)))
+
+
 def test_no_stored_value_at_all_and_read_only_or_strided_arrays(backend):
     assert_same_as_dense(sparse.csr_array(X.shape), 0 * X, penalty="l1")
     matrix = sparse.csr_array(X)

@@ -16,15 +16,17 @@ class Learner(Protocol):
     def train(self, examples: Examples, step: int) -> tuple[int, int]:
         """Visit the examples once. Returns the numbers of mistakes and of updates."""
 
-    def train_share(self, examples: Examples, step: int, first_class: int, wrong: Array) -> int:
-        """`train` on tables that hold only some classes, each against the rest. Sets the byte in `wrong` of each visit
-        that is a mistake, and returns the number of updates. Compiled only: NumPy's loops gain nothing from threads.
-        """
-
     def train_epochs(
         self, examples: Examples, step: int, seed: int | None, first_epoch: int, n_epochs: int
     ) -> list[tuple[int, int]]:
         """`train` for each epoch, shuffled if there is a seed. Ends early after an epoch that changes nothing."""
+
+    def train_share(
+        self, examples: Examples, step: int, seed: int | None, first_epoch: int, n_epochs: int, first: int, wrong: Array
+    ) -> list[tuple[int, int]]:
+        """`train_epochs` on tables that hold the classes from `first` on, each against the rest. Sets the byte in
+        `wrong` of each visit that is a mistake. Compiled only: NumPy's loops gain nothing from threads.
+        """
 
 class Scorer(Protocol):
     """Scores with `weights`, or if there are `sums` with `weights - sums * per_step`. May raise IrregularRows."""

@@ -60,27 +60,23 @@ cdef class Learner:
         self.finish(&t)
         return t.mistakes, t.updates
 
-    def train_share(self, examples, int64_t step, int first_class, wrong):
-        cdef Training t
-        cdef Borrowed held = self.begin(&t, examples, step, 0)
-        if t.joint or t.K == 1:
-            raise ValueError("only classes that are trained against the rest can be shared out")
-        t.first_class, t.first_step = first_class, step
-        t.wrong = <uint8_t*>held.items(wrong, t.X.n_visits, 1, PyBUF_WRITABLE)
-        run(&t)
-        self.finish(&t)
-        return t.updates
-
     def train_epochs(self, examples, int64_t step, seed, uint64_t first_epoch, Py_ssize_t n_epochs):
+        return self.train_share(examples, step, seed, first_epoch, n_epochs, 0, None)
+
+    cpdef train_share(
+        self, examples, int64_t step, seed, uint64_t first_epoch, Py_ssize_t n_epochs, int first_class, wrong
+    ):
         cdef Training t
         cdef bint shuffled = seed is not None
         cdef uint64_t key = seed if shuffled else 0
         cdef Py_ssize_t n = len(examples[1] if examples[3] is None else examples[3]), done = 0
-        cdef Borrowed _held = self.begin(&t, examples, step, 2 * n_epochs + (n + shuffle_room(n)) // 2 + 1)
+        cdef Borrowed held = self.begin(&t, examples, step, 2 * n_epochs + shuffled * (n + shuffle_room(n)) // 2 + 1)
         cdef int64_t* tallies = <int64_t*>t.moved + padded(t.K)
         cdef int32_t* order = <int32_t*>(tallies + 2 * n_epochs)
         cdef const int32_t* rows = t.X.order
         cdef Status status = DONE
+        t.first_class, t.first_step = first_class, step
+        t.wrong = <uint8_t*>held.items(wrong, n_epochs * n, 1, PyBUF_WRITABLE)
         with nogil:
             while done < n_epochs and status == DONE:
                 if shuffled:
@@ -92,8 +88,8 @@ cdef class Learner:
                 done += 1
                 if t.updates == 0 and not t.period:
                     break
-        self.finish(&t)
         raise_for(status)
+        self.finish(&t)
         return [(tallies[2 * n], tallies[2 * n + 1]) for n in range(done)]
 
     cdef Borrowed begin(self, Training* t, examples, int64_t step, Py_ssize_t extra):

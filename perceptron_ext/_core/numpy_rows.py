@@ -21,7 +21,7 @@ def row_length_bound(X: Floats) -> float:
 
 
 def slack_per_length(X: Floats, row_length: float) -> float:
-    """Times the length of a classifier with its bias, this is the slack of any row of X: see train.pxi.
+    """Times the length of a classifier with its bias, this is the slack of any row of X: see quick.pxi.
 
     By Cauchy and Schwarz, the product of the lengths bounds Σ |x[j] w[j]| + |b|.
     """

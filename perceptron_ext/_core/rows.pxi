@@ -117,16 +117,21 @@ cdef inline Py_ssize_t column_at(const index_t* columns, Py_ssize_t start, Py_ss
         return columns[p]
 
 
-cdef inline bint regular(const Matrix* m, const index_t* columns, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    """Whether these sparse rows lie within their arrays, and each one's columns are in range and increase."""
+cdef enum Form:
+    BROKEN  # sparse rows reach beyond their arrays, or have a column out of range
+    UNSORTED
+    REGULAR  # each row's columns strictly increase
+
+
+cdef inline Form form_of(const Matrix* m, const index_t* columns, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef const index_t* starts = <const index_t*>m.starts
     cdef index_t low = 0, high = 0, descents = 0
     cdef Py_ssize_t i, p
     if starts[first] < 0 or starts[last] > m.n_values:
-        return False
+        return BROKEN
     for i in range(first, last):
         if starts[i + 1] < starts[i] or starts[i + 1] > starts[last]:
-            return False
+            return BROKEN
         if starts[first] < starts[i] < starts[i + 1]:
             descents -= columns[starts[i]] <= columns[starts[i] - 1]  # from one row to the next: no fault
     if starts[first] < starts[last]:
@@ -134,7 +139,7 @@ cdef inline bint regular(const Matrix* m, const index_t* columns, Py_ssize_t fir
     for p in range(<Py_ssize_t>starts[first] + 1, starts[last]):
         descents += columns[p] <= columns[p - 1]
         low, high = min(low, columns[p]), max(high, columns[p])
-    return descents == 0 and low >= 0 and high < m.d
+    return BROKEN if low < 0 or high >= m.d else UNSORTED if descents else REGULAR
 
 
 cdef inline void prefetch_bytes(const void* start, Py_ssize_t n) noexcept nogil:
@@ -186,7 +191,7 @@ cdef inline Status specialise(job_t* job, const value_t* values, const index_t* 
     elif job_t is Surveying:
         return survey_rows(job, values, columns)
     else:
-        return DONE if regular(&job.X, columns, 0, job.X.n_rows) else IRREGULAR
+        return DONE if form_of(&job.X, columns, 0, job.X.n_rows) == REGULAR else IRREGULAR
 
 
 cdef Status dispatch(job_t* job) noexcept nogil:

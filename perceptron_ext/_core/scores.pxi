@@ -197,6 +197,32 @@ cdef inline bint score_tile(
     return finish_lanes(job, job.scores, position, K) & finish_lanes(job, job.scores + LANES, position + LANES, K)
 
 
+cdef bint score_narrow(const Scoring* shared, const value_t* values) noexcept nogil:
+    """All rows against a single classifier. They are too short to pay for a tile, and stay in registers."""
+    cdef Scoring job = shared[0]
+    cdef Py_ssize_t lot, position, v, j, r, n = job.X.n_rows, d = job.X.d, step = job.X.row_step
+    cdef const value_t* x
+    cdef vec[LANES] square
+    cdef double[LANES] scores
+    cdef vec total
+    cdef bint finite = True
+    for lot in range((n + LANES - 1) // LANES):
+        position = min(lot * LANES, n - LANES)
+        x, total = values + position * step, vfill(0)
+        for v in range((d + LANES - 1) // LANES):
+            j = v * LANES
+            for r in range(LANES):
+                prefetch(x + AHEAD // 2 + (j + r) * LANES)
+                square[r] = vfirst(x + r * step + j, d - j)
+            transpose(square)
+            for r in range(LANES):
+                if j + r < d:
+                    total = vadd(total, vmul(square[r], vfill(job.table.weights[j + r])))
+        vstore(scores, total)
+        finite &= finish_lanes(&job, scores, position, 1)
+    return finite
+
+
 cdef inline bint score_row(
     const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t position
 ) noexcept nogil:
@@ -236,20 +262,31 @@ cdef Status score_rows(Scoring* shared, const value_t* values, const index_t* co
     cdef Scoring job = shared[0]  # a local copy can stay in registers
     cdef Py_ssize_t position = 0, checked = 0, n = job.X.n_visits, K = job.table.K
     cdef bint tiled = n >= TILE and not job.table.sums and (index_t is Dense or K == 1), finite
+    cdef Form form
+    if index_t is Dense:
+        if tiled and K == 1 and job.X.d <= SPAN and job.X.column_step == 1 and not job.X.order:
+            return DONE if score_narrow(shared, values) else NOT_FINITE
     while position < n:
         if index_t is not Dense:
             # Checked just before their use, rows come from memory only once. Rows picked by number are checked already.
-            if checked < min(position + TILE, n) and not job.X.order:
-                if not regular(&job.X, columns, checked, min(checked + 256, n)):
-                    return IRREGULAR
-                checked += 256
+            if position == checked and not job.X.order:
+                checked = min(position + 256, n)
+                form = form_of(&job.X, columns, position, checked)
+                if form != REGULAR:
+                    if form == BROKEN or not classify_unsorted(shared, values, columns, position, checked):
+                        return IRREGULAR
+                    position = checked
+                    continue
         if not tiled:
             finite = score_row(&job, values, columns, position)
         elif index_t is Dense:
             position = min(position, n - TILE)  # the last tile overlaps
             finite = score_tile(&job, values, position, 1) if K == 1 else score_tile(&job, values, position, K)
+        elif position + TILE <= n:
+            finite = score_sparse_tile(&job, values, columns, position)
         else:
-            finite = score_sparse_tile(&job, values, columns, min(position, n - TILE))
+            tiled = False
+            continue
         if not finite:
             return NOT_FINITE
         position += TILE if tiled else 1

@@ -13,7 +13,7 @@ cdef inline void make_plain(Training* t) noexcept nogil:
 
 cdef inline Py_ssize_t rows_ahead(const Training* t) noexcept nogil:
     """How far ahead to prefetch dense rows: about what one core can have on its way from memory."""
-    return min(32, max(1, 12288 // (t.X.d * t.X.value_size)))
+    return min(64, max(1, 12288 // (t.X.d * t.X.value_size)))
 
 
 cdef inline Status report(Training* shared, const Training* t) noexcept nogil:

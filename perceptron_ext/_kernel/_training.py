@@ -4,7 +4,7 @@ Its coefficients are the weights of a linear perceptron whose row i is a single 
 averaging and the stopping are the linear ones. Only the scores that the rule judges come from the kernel.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -86,13 +86,8 @@ class DualTrainer(Examiner):
             raise FloatingPointError
         return table
 
-    def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
-        """The class number of each of these rows."""
-        raise NotImplementedError
-
-    def _wrong(self, weights: Floats, examples: Examples) -> Iterator[tuple[Examples, Any]]:
-        X, labels, _, rows = examples
-        yield examples, self._classify(weights, X, rows) != (labels if rows is None else labels[rows])
+    def _pieces(self, examples: Examples, n_classifiers: int) -> Iterable[Examples]:
+        return (examples,)
 
     def separates(self, weights: Floats, examples: Examples) -> bool:
         """Whether every row is right. The rows that made the most updates mostly settle it, so they go first."""
@@ -100,7 +95,7 @@ class DualTrainer(Examiner):
         if len(rows) > 4 * HARDEST:
             alpha = np.abs(weights[rows, 0 if weights.shape[1] == 1 else labels[rows]])
             parts.insert(0, examples._replace(rows=rows[alpha.argpartition(-HARDEST)[-HARDEST:]]))
-        return not any(np.count_nonzero(wrong) for part in parts for _, wrong in self._wrong(weights, part))
+        return not any(np.count_nonzero(self._wrong(weights, part)) for part in parts)
 
     def finish(self) -> None:
         """Refuse whatever is wrong with the input that training has not come across."""
