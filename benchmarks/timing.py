@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+TURNS = 3
+
 
 class Case(NamedTuple):
     name: str
@@ -32,15 +34,15 @@ class Result(NamedTuple):
         return self.theirs / self.ours
 
 
-def seconds(call, budget=0.25):
-    """The best of at least two runs, or of one that takes over a second. Quick calls are timed in batches."""
-    best, batch, spent, runs = float("inf"), 1, 0.0, 0
-    while spent < budget or (runs < 2 and spent < 1):
+def seconds(call, budget=0.3):
+    """The best of the runs that start within the budget. Quick calls are timed in batches."""
+    best, batch, spent = float("inf"), 1, 0.0
+    while spent < budget:
         start = time.perf_counter()
         for _ in range(batch):
             call()
         elapsed = time.perf_counter() - start
-        best, spent, runs = min(best, elapsed / batch), spent + elapsed, runs + 1
+        best, spent = min(best, elapsed / batch), spent + elapsed
         batch = max(1, int(0.002 / best))
     return best
 
@@ -56,11 +58,14 @@ def read_seconds(X):
 
 
 def measure(case):
-    ours = seconds(case.ours)
-    theirs, peer = min((seconds(call), name) for name, call in case.peers.items())
+    # The machine's speed drifts, so we and the peers take turns.
+    calls, best = [case.ours, *case.peers.values()], [float("inf")] * (1 + len(case.peers))
+    for _ in range(TURNS):
+        time.sleep(0.15)  # BLAS's threads spin for a while after their work, and would slow ours
+        best = [min(so_far, seconds(call, 0.1)) for so_far, call in zip(best, calls, strict=True)]
+    ours, (theirs, peer) = best[0], min(zip(best[1:], case.peers, strict=True))
     large = case.reads and case.reads[0].nbytes >= 2**26
     limits = [limit * case.reads[1] for limit in read_seconds(case.reads[0])] if large else []
-    time.sleep(0.15)  # BLAS's threads spin for a while after their work, and would slow the next case
     return Result(case.name, ours, peer, theirs, [limit / ours for limit in limits], case.exempt)
 
 

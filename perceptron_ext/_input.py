@@ -1,13 +1,12 @@
 """Turns whatever a caller passes as X into rows that the inner loops can read."""
 
-import itertools
 import mmap
-import struct
 import sys
 from typing import Any, NoReturn
 
 import numpy as np
 
+from ._core import compiled_if_allowed
 from ._core.seam import Array, Csr, Indices, Matrix
 from ._limits import MAX_ROWS
 from ._sparse import as_csr
@@ -41,8 +40,8 @@ def _column_names(X: Any) -> Array | None:
 
 
 def _to_array(X: Any) -> Array:
-    if type(X) is list and len(X) > 8 and (packed := _packed(X)) is not None:
-        return packed
+    if type(X) is list and len(X) > 8 and (loops := compiled_if_allowed()) and (values := loops.read_lists(X)):
+        return np.ndarray((len(X), len(X[0])), np.float64, values)
     if hasattr(X, "iloc") and X.ndim == 2:
         first = X.iloc[:1].to_numpy() if X.size > 1000 else X.to_numpy()
         if first.dtype != object:
@@ -55,19 +54,6 @@ def _to_array(X: Any) -> Array:
         return np.asarray(X)
     except ValueError as error:
         raise InputError(f"X's rows must all have the same length ({error})") from None
-
-
-def _packed(rows: list[Any]) -> Array | None:
-    """Equally long lists of Python's own numbers, in half the time that NumPy takes to study them. Else None."""
-    if not set(map(type, rows)) <= {list, tuple} or not set(map(type, rows[0])) <= {float, int, bool}:
-        return None
-    try:
-        if type(sum(map(sum, rows))) not in (float, int):  # any other kind of number shows in the sum
-            return None
-        packed = b"".join(itertools.starmap(struct.Struct(f"{len(rows[0])}d").pack, rows))
-    except (struct.error, ArithmeticError, TypeError, ValueError):
-        return None
-    return np.frombuffer(packed).reshape(len(rows), len(rows[0]))
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

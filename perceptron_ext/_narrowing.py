@@ -58,11 +58,12 @@ def narrowed(X: Matrix, n_rows: int) -> tuple[Narrowing, Csr] | None:
     used = np.flatnonzero(in_use)
     numbers = np.empty(X.shape[1], X.columns.dtype)
     numbers[used] = np.arange(len(used))
+    places, narrow = np.arange(len(used)), numbers.take(columns)
     # The order of the bias's sum depends on each centred column's number modulo 8, so gaps keep that as it was.
-    may_centre = np.flatnonzero(np.bincount(numbers.take(columns)) * 2 > n_rows)
-    gaps = np.zeros(len(used), np.intp)
-    gaps[may_centre] = np.diff(used[may_centre] - may_centre, prepend=0) % 8
-    places = np.arange(len(used)) + gaps.cumsum()
-    numbers[used] = places
-    narrow = Csr(X.values[: len(columns)], numbers.take(columns), X.starts, (X.shape[0], int(places[-1]) + 1))
-    return Narrowing(X.shape[1], used, places), narrow
+    if len(may_centre := np.flatnonzero(np.bincount(narrow) * 2 > n_rows)):
+        gaps = np.zeros(len(used), np.intp)
+        gaps[may_centre] = np.diff(used[may_centre] - may_centre, prepend=0) % 8
+        places += gaps.cumsum()
+        narrow = places.astype(narrow.dtype).take(narrow)
+    X_narrow = Csr(X.values[: len(columns)], narrow, X.starts, (X.shape[0], int(places[-1]) + 1))
+    return Narrowing(X.shape[1], used, places), X_narrow

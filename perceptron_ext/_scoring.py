@@ -61,7 +61,7 @@ class Predictor:
         in_place = is_native(X) or (not self.averages and _has_native_columns(X))
         n_threads = threads_worth(n * cost, THREAD_WORK, n_jobs)
         size = min(STRETCH // cost, -(-n // (n_threads * (1 + n * cost // (16 * THREAD_WORK)))) if n_threads > 1 else n)
-        size = max(TILE, size if in_place else min(size, CONVERTED // 16 // row_width(X)))
+        size = max(TILE, size if in_place else min(size, CONVERTED // 8 // row_width(X)))
 
         def fill(start: int) -> None:
             rows, part = row_range(X, start, start + size), out[start : start + size]

@@ -57,6 +57,7 @@ LAYOUTS = {
     "a field of records": in_records,
     "masked, with no gap": np.ma.array,
     "lists": np.ndarray.tolist,
+    "lists of ints": lambda a: (a.astype(int) if (a == a.round()).all() else a).tolist(),
     "tuple of rows": tuple,
     "objects": lambda a: a.astype(object),
 }

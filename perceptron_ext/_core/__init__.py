@@ -32,6 +32,11 @@ def compiled() -> "Loops | None":
     return None
 
 
+def compiled_if_allowed() -> "Loops | None":
+    """For reading input, which comes out the same on any backend."""
+    return None if os.environ.get("PERCEPTRON_EXT_BACKEND") == "numpy" else compiled()
+
+
 def get_backend() -> str:
     """What ``backend="auto"`` means now: ``"cython"`` or ``"numpy"``.
 

@@ -61,6 +61,9 @@ class Loops(Protocol):
     Panel: type[Panel]
     Scorer: type[Scorer]
 
+    def read_lists(self, rows: list[object]) -> bytearray | None:
+        """Equally long lists of Python's own floats and ints, as float64; None for anything else. Compiled only."""
+
     def shuffle(self, out: Indices, rows: Indices | None, seed: int, epoch: int) -> None:
         """Write the epoch's order of `rows`, or of `range(len(out))`."""
 

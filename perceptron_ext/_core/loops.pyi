@@ -10,6 +10,7 @@ factorize = _loops.factorize
 follow = _loops.follow
 is_regular = _loops.is_regular
 observe = _loops.observe
+read_lists = _loops.read_lists
 shuffle = _loops.shuffle
 sort_rows = _loops.sort_rows
 within = _loops.within

@@ -9,6 +9,14 @@ cdef enum:
     HELD = 4  # the most vectors of weights that stay in registers
 
 
+cdef inline void open_pages(const void* row, size_t size) noexcept nogil:
+    """Fetch the start of each page of memory that a row lies on, since the first lines of a page are slow to come."""
+    cdef size_t at = <size_t>row
+    while at < <size_t>row + size:
+        prefetch_bytes(<const void*>at, 192)
+        at = (at | 4095) + 1
+
+
 cdef inline Py_ssize_t train_while_sure(
     Training* shared, const value_t* values, const int32_t* order, Py_ssize_t first, Py_ssize_t last,
     Py_ssize_t n_held, bint plain
@@ -33,6 +41,8 @@ cdef inline Py_ssize_t train_while_sure(
         if order:
             prefetch(t.labels + later)
             prefetch(values + later * t.X.row_step + n_vectors * LANES - 1)  # a masked load waits for all its bytes
+            if not n_held and d * sizeof(value_t) > 1024:
+                open_pages(values + upcoming(&t.X, position + ahead + 1) * t.X.row_step, d * sizeof(value_t))
         dot = quick_dot(x, t.weights, d, n_vectors, values + later * t.X.row_step)
         if not usually(vall_at_most(dot.peak, vfill(t.cap))):
             break
