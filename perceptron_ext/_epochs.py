@@ -67,6 +67,8 @@ def _run(
     # Early stopping and the pocket algorithm examine each epoch's weights, and keep the best.
     examined = validation or (examples if settings.keep == "best" else None)
     stopping = Stopping(settings, n_visits(examples))
+    # The plain rule's last weights are arbitrary unless it converged, so with it any mistake is unfinished business.
+    plain = settings.tol is None and settings.keep == "last" and settings.margin == 0
     errors: list[int] = []
     n_updates, pocket, pocket_errors, final = 0, None, math.inf, None
     ended, review = False, settings.max_iter if settings.tol is None else stopping.epochs_left(separable=False)
@@ -75,7 +77,7 @@ def _run(
         mistakes, updates = zip(*trainer.train(len(errors), most), strict=True)
         errors += mistakes
         n_updates += sum(updates)
-        if not validation:
+        if not validation and not plain:
             stopping.record(mistakes)
         ended, final = updates[-1] == 0 and not trainer.penalised, None
         if report:
@@ -102,8 +104,6 @@ def _run(
         weights, converged = pocket, trainer.separates(pocket, examples)
     else:
         weights, converged = final or _final_weights(trainer, settings)
-    # The plain rule's last weights are arbitrary unless it converged, so with it any mistake is unfinished business.
-    plain = settings.tol is None and settings.keep == "last" and settings.margin == 0
     unfinished = not ended and not converged and (errors[-1] > 0 if plain else stopping.improving)
     return Outcome(weights, errors, n_updates, converged, unfinished)
 

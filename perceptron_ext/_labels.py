@@ -11,6 +11,8 @@ from .exceptions import DataConversionWarning, InputError, InputTypeError, warn
 if TYPE_CHECKING:
     from ._core.interface import Loops
 
+_ONE = np.ones((), np.int32)  # NumPy takes longer to convert a Python number than to apply it to a few labels
+
 
 def as_labels(y: Any, n_rows: int | None, name: str = "y") -> Array:
     """One label for each row, as a 1-D array."""
@@ -55,30 +57,17 @@ def encode(y: Array, loops: "Loops", rows: Indices | None = None) -> tuple[Array
 def _encode(y: Array, loops: "Loops", row_numbers: Indices | range) -> tuple[Array, Indices]:
     if y.dtype.kind in "cV":
         raise InputTypeError(f"Unknown label type: y holds {y.dtype}. Complex data not supported.")
-    codes, count = np.empty(len(y), np.int32), -1
-    for most in (255, MAX_CLASSES + 1):  # a few classes need only a small hash table
-        if count < 0 and y.dtype.kind not in "OT":
-            firsts = np.empty(min(len(y), most), np.int32)
-            count = loops.factorize(np.ascontiguousarray(y), codes, firsts)
-    if count >= 0:
-        distinct = y[firsts[:count]]
-    else:
-        labels = y.tolist()
-        try:
-            numbers = dict.fromkeys(labels, 0)
-        except TypeError as error:
-            raise InputTypeError(f"Unknown label type: y must hold numbers or text ({error}).") from None
-        numbers = {label: number for number, label in enumerate(numbers)}
-        for start in range(0, len(labels), 2**18):  # in pieces, for Ctrl-C
-            codes[start : start + 2**18] = np.fromiter(
-                map(numbers.__getitem__, labels[start : start + 2**18]), np.int32
-            )
-        distinct = np.fromiter(numbers, object, len(numbers)).astype(y.dtype)
+    codes = np.empty(len(y), np.int32)
+    distinct = _number(y, loops, codes)
     values = distinct.tolist()
     if y.dtype.kind not in "iubUS":
         for number, value in enumerate(values):
             if fault := _fault(value):
                 raise InputError(fault.format(value=value, row=row_numbers[int(np.argmax(codes == number))]))
+    if len(values) == 2 and y.dtype.kind != "O" and values[0] != values[1]:  # the usual case needs no sorting
+        if values[0] < values[1]:
+            return distinct, codes
+        return distinct[::-1].copy(), np.bitwise_xor(codes, _ONE, codes)
     check_model_size(len(values), 1)
     try:
         order = sorted(range(len(values)), key=values.__getitem__)
@@ -91,13 +80,29 @@ def _encode(y: Array, loops: "Loops", row_numbers: Indices | range) -> tuple[Arr
         if not kept or values[number] != values[kept[-1]]:
             kept.append(number)
         ranks[number] = len(kept) - 1
-    if ranks == [1, 0]:
-        codes ^= 1
-    elif ranks != list(range(len(ranks))):
+    if ranks != list(range(len(ranks))):
         table = np.array(ranks, np.int32)
         for start in range(0, len(codes), 2**14):
             codes[start : start + 2**14] = table.take(codes[start : start + 2**14])
     return distinct.take(kept), codes
+
+
+def _number(y: Array, loops: "Loops", codes: Indices) -> Array:
+    """The distinct labels in order of appearance. Writes each row's place among them to `codes`."""
+    if y.dtype.kind not in "OT":
+        for most in (255, MAX_CLASSES + 1):  # a few classes need only a small hash table
+            firsts = np.empty(min(len(y), most), np.int32)
+            if (count := loops.factorize(np.ascontiguousarray(y), codes, firsts)) >= 0:
+                return y.take(firsts[:count])
+    labels = y.tolist()
+    try:
+        numbers = dict.fromkeys(labels, 0)
+    except TypeError as error:
+        raise InputTypeError(f"Unknown label type: y must hold numbers or text ({error}).") from None
+    numbers = {label: number for number, label in enumerate(numbers)}
+    for start in range(0, len(labels), 2**18):  # in pieces, for Ctrl-C
+        codes[start : start + 2**18] = np.fromiter(map(numbers.__getitem__, labels[start : start + 2**18]), np.int32)
+    return np.fromiter(numbers, object, len(numbers)).astype(y.dtype)
 
 
 def _fault(label: Any) -> str | None:

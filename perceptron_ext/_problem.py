@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ._core.seam import Array, Examples, Floats
-from ._input import as_matrix, is_mapped, refuse_not_finite, to_native
+from ._core.seam import Array, Csr, Examples, Floats, Matrix
+from ._input import as_matrix, is_mapped, is_native, refuse_not_finite, to_native
 from ._labels import as_labels, balanced_weights, check_sample_weight, class_weights, encode, times, weighted_rows
 from ._limits import check_model_size
 from ._settings import Settings, draw_seed
@@ -62,12 +62,19 @@ def prepare(X: Any, y: Any, sample_weight: Any, settings: Settings, loops: "Loop
         among = "" if rows is None else " among the rows whose weight is not zero"
         raise InputError(f"y has only one class ({classes.tolist()[0]!r}){among}, and training needs at least two.")
     check_model_size(len(classes), X.shape[1])
-    examples = Examples(X if is_mapped(X) else to_native(regularised(X, loops), settings.n_jobs), labels, weights, rows)
+    examples = Examples(trainable(X, loops, settings.n_jobs), labels, weights, rows)
     seed = draw_seed(settings.random_state) if settings.shuffle or settings.early_stopping else 0
     validation = None
     if settings.early_stopping:
         examples, validation = _hold_out(examples, settings.validation_fraction, loops, seed)
     return Problem(examples, validation, classes, names, seed if settings.shuffle else None, by_class)
+
+
+def trainable(X: Matrix, loops: "Loops", n_jobs: int | None) -> Matrix:
+    """X as the loops read it; but a memory map stays as it is, and is converted stretch by stretch."""
+    if isinstance(X, Csr):
+        return regularised(X, loops)
+    return X if is_native(X) or is_mapped(X) else to_native(X, n_jobs)
 
 
 def _as_signs(classes: Array, labels: Array) -> tuple[Array, Array]:

@@ -12,14 +12,14 @@ import numpy as np
 
 from ._core import loops_for
 from ._core.numpy_rows import non_zeros, with_centred
-from ._core.seam import FAR, Array, Csr, Examples, Floats, Matrix, Tables
-from ._input import as_matrix, check_columns, is_mapped, is_native, refuse_not_finite, to_native
+from ._core.seam import FAR, Array, Examples, Floats, Matrix, Tables
+from ._input import as_matrix, check_columns, is_native, refuse_not_finite
 from ._labels import as_labels, check_sample_weight, class_weights, encode, times, weighted_rows
 from ._limits import check_model_size
 from ._linear import count_rows
 from ._model import LinearModel
+from ._problem import trainable
 from ._settings import Settings
-from ._sparse import regularised
 from ._state import State
 from ._stretches import n_visits, stretches, visits
 from .exceptions import InputError, InputTypeError
@@ -175,7 +175,7 @@ def learn_batch(
         check_columns(X, names, model.n_columns, model.names, "Perceptron")
     n = X.shape[0]
     y, weights = as_labels(y, n), check_sample_weight(sample_weight, n)
-    X = regularised(X, loops) if type(X) is Csr else X if is_native(X) or is_mapped(X) else to_native(X)
+    X = trainable(X, loops, 1)
     if classes is not None:
         classes = _check_classes(model, settings, as_labels(classes, None, "classes"), loops)
     if model and stream and (classes is None or model.classes_fixed) and stream.learn_in_place(model, X, y, weights):
