@@ -50,7 +50,7 @@ cdef struct Training:
     double cap  # ONE: see train_binary.pxi
     float* shadow  # BY_CLASS: see shadow.pxi
     float* envelope  # BY_CLASS: for each column, and the bias, no less than any |weight|
-    const char* later  # BY_CLASS: a row to prefetch during an update, which would else leave memory idle
+    const char* later  # BY_CLASS: a row to prefetch during an update, when memory would be idle
     double* direction
     int32_t* direction_columns
     int32_t* moved  # the classes that the last row moves

@@ -52,6 +52,7 @@ cdef inline void row_dots_from(
 ) noexcept nogil:
     cdef vec[4] totals
     cdef vec x, w
+    cdef const double* wanted
     # The last vector overlaps the one before, rather than reach into a cache line that it does not need.
     cdef Py_ssize_t p, at, left, j, tail = min((n_vectors - 1) * LANES, max(0, table.K - LANES) - k)
     cdef int v
@@ -60,9 +61,11 @@ cdef inline void row_dots_from(
     for p in range(start, stop):
         x, at = vfill(values[p]), column_at(columns, start, p) * table.K + k
         if later:
-            for v in range(0, n_vectors * LANES, 8):
-                prefetch(table.weights + later[p - start] * table.K + k + v)
-            prefetch(table.weights + later[p - start] * table.K + min(k + n_vectors * LANES, table.K) - 1)
+            wanted = table.weights + <size_t>later[p - start] * table.K + k
+            for v in range(0, (n_vectors - 1) * LANES, 8):
+                prefetch(wanted + v)
+            prefetch(wanted + tail)
+            prefetch(wanted + tail + LANES - 1)
         for v in range(n_vectors):
             left, j = LANES if v + 1 < n_vectors else table.K, v * LANES if v + 1 < n_vectors else tail
             w = vfirst(table.weights + at + j, left)
@@ -77,7 +80,7 @@ cdef inline void row_dots(
     const Table* table, const value_t* values, const index_t* columns, Py_ssize_t start, Py_ssize_t stop,
     const index_t* later, double* out
 ) noexcept nogil:
-    """One row against every classifier, without the biases. `out` is padded."""
+    """One row against every classifier, without the biases. `out` is padded. Prefetches `later` columns' weights."""
     cdef Py_ssize_t k = 0
     while table.K - k > 3 * LANES:
         row_dots_from(table, values, columns, start, stop, later, k, 4, out)
@@ -233,7 +236,8 @@ cdef inline bint score_row(
         score = row_dot(&job.table, values, columns, start, stop) + weight_at(&job.table, job.table.d)
         job.out[position] = job.names[score > 0] if job.names else score
         return fabs(score) <= DBL_MAX
-    row_dots(&job.table, values, columns, start, stop, columns_ahead(&job.X, columns, K, position + 1, stop - start), job.scores)
+    cdef const index_t* later = columns_ahead(&job.X, columns, K, position + 1, stop - start)
+    row_dots(&job.table, values, columns, start, stop, later, job.scores)
     for k in range(K):
         score = job.scores[k] + weight_at(&job.table, job.table.d * K + k)
         if not fabs(score) <= DBL_MAX:

@@ -1,5 +1,5 @@
 # The shadow: the BY_CLASS weights rounded to single precision, in which a row is scored twice as fast, from half as
-# much cache. The classes go in bunchs of BUNCH, and within a bunch take turns, a vector of columns each.
+# much cache. The classes go in bunches of BUNCH, and within a bunch take turns, a vector of columns each.
 #
 # Its slack. Let v = 2⁻²⁴, and M = Σ (|x[j]| + FLOOR) envelope[j], where the envelope is at least FLOOR and any |w[j]|.
 # A product's two factors are rounded, then it is, then it goes through a sum for each vector of a SLICE, and through at

@@ -16,6 +16,21 @@ cdef inline Py_ssize_t rows_ahead(const Training* t) noexcept nogil:
     return min(64, max(1, 12288 // (t.X.d * t.X.value_size)))
 
 
+cdef inline void prefetch_rows(
+    const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position, Py_ssize_t length
+) noexcept nogil:
+    """Rows in their stored order need no help."""
+    if not t.X.order or position + 24 >= t.X.n_visits:
+        return
+    cdef Py_ssize_t i = t.X.order[position + 24]
+    prefetch(t.labels + i)
+    if index_t is not Dense:
+        prefetch(<const index_t*>t.X.starts + i)
+        i = t.X.order[position + 8]
+        prefetch_bytes(columns + row_start(&t.X, columns, i), length * sizeof(index_t))
+    prefetch_bytes(values + row_start(&t.X, columns, i), length * sizeof(value_t))
+
+
 cdef inline Status report(Training* shared, const Training* t) noexcept nogil:
     """The loops work on a local copy of the job, which can stay in registers. This hands back their progress."""
     shared.step, shared.mistakes, shared.updates = t.step, t.mistakes, t.updates

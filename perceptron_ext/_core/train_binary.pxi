@@ -98,8 +98,8 @@ cdef Status train_binary(Training* t, const value_t* values, Py_ssize_t first, P
             return NOT_FINITE
         if verdict != NO_UPDATE:
             update(t, x, <const Dense*>NULL, d, i, verdict, ONE, n_vectors)
-        # With products below 1e280, no finite bias makes a score overflow.
-        t.cap = min(1e280, 4096 * vpeak(quick_dot(x, t.weights, d, n_vectors, x).peak))
+        # The cap follows the rows up at once, and down slowly. Below 1e280, no finite bias makes a score overflow.
+        t.cap = min(1e280, max(t.cap / 2, 4096 * vpeak(quick_dot(x, t.weights, d, n_vectors, x).peak)))
         t.step += 1
         first += 1
     return DONE

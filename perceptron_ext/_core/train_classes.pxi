@@ -81,7 +81,7 @@ cdef inline Status train_few_plainly(
 
 
 cdef Status train_by_class(Training* shared, const value_t* values, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    """Wide rows or many classes: score two rows at once, and redo the scores that the first one's update makes stale."""
+    """Wide rows or many classes: score two rows at once, and redo the scores that an update makes stale."""
     cdef Training t = shared[0]
     cdef Py_ssize_t i, m, d = t.X.d, ahead = max(2, rows_ahead(&t) // 2)
     cdef const value_t* rows[4]

@@ -14,21 +14,6 @@ cdef inline Py_ssize_t usual_length(const Matrix* m, const index_t* columns) noe
     return min(256, (row_stop(m, columns, m.n_rows - 1) - row_start(m, columns, 0)) // m.n_rows + 1)
 
 
-cdef inline void prefetch_rows(
-    const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position, Py_ssize_t length
-) noexcept nogil:
-    """Rows in their stored order need no help."""
-    if not t.X.order or position + 24 >= t.X.n_visits:
-        return
-    cdef Py_ssize_t i = t.X.order[position + 24]
-    prefetch(t.labels + i)
-    if index_t is not Dense:
-        prefetch(<const index_t*>t.X.starts + i)
-        i = t.X.order[position + 8]
-        prefetch_bytes(columns + row_start(&t.X, columns, i), length * sizeof(index_t))
-    prefetch_bytes(values + row_start(&t.X, columns, i), length * sizeof(value_t))
-
-
 cdef inline Status train_sparse_binary(
     Training* shared, const value_t* values, const index_t* columns, Py_ssize_t first, Py_ssize_t last, bint plain
 ) noexcept nogil:
@@ -64,12 +49,14 @@ cdef Status train_sparse_classes(
     cdef Training t = shared[0]
     cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K)
     cdef Py_ssize_t position, i, start, stop, k, length = usual_length(&t.X, columns)
+    cdef const index_t* later
     cdef int verdict
     for position in range(first, last):
         prefetch_rows(&t, values, columns, position, length)
         i = visited(&t.X, position)
         start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
-        row_dots(&table, values, columns, start, stop, columns_ahead(&t.X, columns, t.K, position + 1, stop - start), t.scores)
+        later = columns_ahead(&t.X, columns, t.K, position + 1, stop - start)
+        row_dots(&table, values, columns, start, stop, later, t.scores)
         for k in range(padded(t.K) // LANES):
             vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
         if not all_finite(t.scores, t.K):

@@ -95,14 +95,15 @@ PX vec vif_less(vec a, vec b, vec x, vec y) { return _mm512_mask_blend_pd(_mm512
 PX vec vif_bit(unsigned bits, vec x, vec y) { return _mm512_mask_blend_pd((__mmask8)bits, y, x); }
 PX vec vevens(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), b); }
 PX vec vodds(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), b); }
-PX int vall_at_most(vec a, vec b) { __mmask8 k = _mm512_cmp_pd_mask(a, b, _CMP_NLE_UQ); return _kortestz_mask8_u8(k, k); }
-#define vall_at_most vall_at_most
+PX int no_lane(__mmask8 lanes) { return _kortestz_mask8_u8(lanes, lanes); }
+#define vall_at_most(a, b) no_lane(_mm512_cmp_pd_mask(a, b, _CMP_NLE_UQ))
 #define SIFTED 16
 PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n) {
     __m512i numbers = _mm512_loadu_si512(p);
     __mmask16 kept = _mm512_cmplt_epu32_mask(numbers, _mm512_set1_epi32((int)n));
-    _mm512_mask_storeu_epi32(out, (__mmask16)((1u << count_bits(kept)) - 1), _mm512_maskz_compress_epi32(kept, numbers));
-    return count_bits(kept);
+    int count = count_bits(kept);
+    _mm512_mask_storeu_epi32(out, (__mmask16)((1u << count) - 1), _mm512_maskz_compress_epi32(kept, numbers));
+    return count;
 }
 #define HALVES(op, v) _mm256_##op##_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1))
 
@@ -116,7 +117,9 @@ typedef __m512 fvec;
 #define fabsolute _mm512_abs_ps
 #define flarger _mm512_max_ps
 #define fload_u8(p) _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)(p))))
-PX fvec fpack(vec a, vec b) { return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1); }
+PX fvec fpack(vec a, vec b) {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1);
+}
 PX fvec fpairs(fvec a, fvec b) {
     __m512i evens = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
     __m512i odds = _mm512_add_epi32(evens, _mm512_set1_epi32(1));
@@ -165,8 +168,12 @@ typedef __m256 fvec;
 #define flarger _mm256_max_ps
 #define fload_u8(p) _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(p))))
 PX fvec fabsolute(fvec a) { return _mm256_andnot_ps(ffill(-0.0f), a); }
-PX fvec fpack(vec a, vec b) { return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm256_cvtpd_ps(a)), _mm256_cvtpd_ps(b), 1); }
-PX fvec fpairs(fvec a, fvec b) { return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(_mm256_hadd_ps(a, b)), 0xD8)); }
+PX fvec fpack(vec a, vec b) {
+    return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm256_cvtpd_ps(a)), _mm256_cvtpd_ps(b), 1);
+}
+PX fvec fpairs(fvec a, fvec b) {
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(_mm256_hadd_ps(a, b)), 0xD8));
+}
 
 #elif defined(__aarch64__) || defined(_M_ARM64)
 

@@ -5,7 +5,7 @@ averaging and the stopping are the linear ones. Only the scores that the rule ju
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
