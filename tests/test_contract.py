@@ -101,7 +101,7 @@ def test_integer_ties(seed, d, n_classes, params):
 
 
 @pytest.mark.parametrize("multiclass", ["joint", "ovr"])
-@pytest.mark.parametrize("d", [3, 45])
+@pytest.mark.parametrize("d", [3, 50])
 def test_more_classes_than_a_word_has_bits(multiclass, d):
     X, y = noisy(150, d, 131)
     assert_follows_the_reference(np.round(X), y, **CLASSIC | {"multiclass": multiclass, "max_iter": 2})
@@ -129,8 +129,8 @@ def test_huge_and_tiny_magnitudes(seed, d, n_classes, data):
 @pytest.mark.parametrize("x_power", [-50, -44, -39, -23, -15, 0, 19, 37, 39])
 @pytest.mark.parametrize("w_power", [-50, -44, -39, -23, 0, 19, 37, 39])
 def test_wide_rows_at_the_ends_of_single_precision(x_power, w_power):
-    X, y = noisy(9, 43, 3, seed=100 + x_power + w_power)
-    initial = np.random.default_rng(0).normal(size=(3, 44)) * 10.0**w_power
+    X, y = noisy(9, 51, 3, seed=100 + x_power + w_power)
+    initial = np.random.default_rng(0).normal(size=(3, 52)) * 10.0**w_power
     params = CLASSIC | {"multiclass": "joint" if w_power % 2 else "ovr", "eta0": 10.0 ** (w_power - x_power)}
     initial[:, -1] = 0
     assert_follows_the_reference(X * 10.0**x_power, y, initial=initial, fit_intercept=False, **params)

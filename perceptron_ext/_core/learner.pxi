@@ -3,8 +3,9 @@
 # The tables hold the classes of each column side by side, which is what sparse rows want, so those train in place.
 # Dense rows train on an aligned and padded copy, in the Layout that suits their width and the number of classes.
 
-cdef enum:
-    NARROW = 40  # up to this many columns, FEW is quicker than BY_CLASS
+cdef inline bint suits_few(Py_ssize_t d, Py_ssize_t K, bint averaged) noexcept nogil:
+    """Whether FEW is quicker than BY_CLASS. Its updates touch every class, twice over if there are sums."""
+    return 1 < K <= MOST_FEW and (d <= 32 and d * padded(K) <= 384 if averaged else d <= 48)
 
 
 cdef void exchange(const Training* t, double* table, double* copy, bint inward) noexcept nogil:
@@ -106,7 +107,7 @@ cdef class Learner:
         if t.X.index_size:
             t.layout, t.class_step, t.column_step, t.size = ONE if K == 1 else BY_COLUMN, 1, K, d * K
             direction = padded(2 * (min(d, t.X.n_values) + t.n_centred + 1)) if t.factor else 0
-        elif 1 < K <= MOST_FEW and d <= NARROW:
+        elif suits_few(d, K, t.sums != NULL):
             t.layout, t.class_step, t.column_step, t.size = FEW, 1, padded(K), d * padded(K)
         elif K == 1:
             t.layout, t.class_step, t.column_step, t.size = ONE, padded(d), 1, padded(d)
