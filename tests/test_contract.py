@@ -94,6 +94,19 @@ def test_every_width(d):
         assert_follows_the_reference((np.abs(X) * 40).astype(dtype), y, max_iter=2, **params)
 
 
+@pytest.mark.parametrize("d", [*range(1, 19), *range(21, 140, 4), 300])
+@pytest.mark.parametrize("params", [CLASSIC, CLASSIC | {"shuffle": True}, {}], ids=["plain", "shuffled", "default"])
+def test_each_compiled_form_of_the_two_class_loop(d, params):
+    X, y = noisy(90, d, seed=d)
+    for dtype in (np.float64, np.float32, np.uint8):
+        rows = (np.abs(X) * 40).astype(dtype)
+        expected = Perceptron(**params, max_iter=2, tol=None, backend="numpy").fit(rows, y)
+        for engine in engines()[1:]:
+            with running_on(engine) as backend:
+                model = Perceptron(**params, max_iter=2, tol=None, backend=backend).fit(rows, y)
+            assert_same_model(model, expected)
+
+
 @given(seeds, st.sampled_from([1, 2, 5, 9, 66]), class_counts, plain_rules)
 def test_integer_ties(seed, d, n_classes, params):
     X, y = noisy(40, d, n_classes, seed=seed, density=0.5)

@@ -6,7 +6,7 @@
 # That slack leaves out the bias, which is added last: it rounds a lead near the margin by only u times the margin.
 
 cdef enum:
-    HELD = 4  # the most vectors of weights that stay in registers
+    HELD = 16  # the most vectors in a narrow row
 
 
 cdef inline void open_pages(const void* row, size_t size) noexcept nogil:
@@ -71,6 +71,32 @@ cdef inline Py_ssize_t train_narrow(
     return train_while_sure(t, values, NULL, first, last, n_held, True)
 
 
+cdef inline Py_ssize_t train_four_widths(
+    Training* t, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t n_vectors, Py_ssize_t most
+) noexcept nogil:
+    if n_vectors == most - 3:
+        return train_narrow(t, values, first, last, most - 3)
+    if n_vectors == most - 2:
+        return train_narrow(t, values, first, last, most - 2)
+    if n_vectors == most - 1:
+        return train_narrow(t, values, first, last, most - 1)
+    return train_narrow(t, values, first, last, most)
+
+
+cdef inline Py_ssize_t train_any_width(
+    Training* t, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t n_vectors
+) noexcept nogil:
+    if n_vectors <= 4:
+        return train_four_widths(t, values, first, last, n_vectors, 4)
+    if n_vectors <= 8:
+        return train_four_widths(t, values, first, last, n_vectors, 8)
+    if n_vectors <= 12:
+        return train_four_widths(t, values, first, last, n_vectors, 12)
+    if n_vectors <= HELD:
+        return train_four_widths(t, values, first, last, n_vectors, HELD)
+    return train_while_sure(t, values, t.X.order, first, last, 0, False)
+
+
 cdef Status train_binary(Training* t, const value_t* values, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef Py_ssize_t i, stop, d = t.X.d, n_vectors = (d + LANES - 1) // LANES
     cdef const value_t* x
@@ -79,16 +105,7 @@ cdef Status train_binary(Training* t, const value_t* values, Py_ssize_t first, P
         # The last rows have none to prefetch. They go on their own, so that the loop need not check for them.
         stop = t.X.n_visits - rows_ahead(t)
         stop = min(stop, last) if first < stop else last
-        if n_vectors == 1:
-            first = train_narrow(t, values, first, stop, 1)
-        elif n_vectors == 2:
-            first = train_narrow(t, values, first, stop, 2)
-        elif n_vectors == 3:
-            first = train_narrow(t, values, first, stop, 3)
-        elif n_vectors == HELD:
-            first = train_narrow(t, values, first, stop, HELD)
-        else:
-            first = train_while_sure(t, values, t.X.order, first, stop, 0, False)
+        first = train_any_width(t, values, first, stop, n_vectors)
         if first == stop:
             continue
         i = visited(&t.X, first)
