@@ -62,7 +62,9 @@ def measure(case):
     calls, best = [case.ours, *case.peers.values()], [float("inf")] * (1 + len(case.peers))
     for _ in range(TURNS):
         time.sleep(0.15)  # BLAS's threads spin for a while after their work, and would slow ours
-        best = [min(so_far, seconds(call, 0.1)) for so_far, call in zip(best, calls, strict=True)]
+        # A slower call gets more time, so that it too has several tries.
+        for place, call in enumerate(calls):
+            best[place] = min(best[place], seconds(call, min(0.4, 0.1 + 5 * best[place])))
     ours, (theirs, peer) = best[0], min(zip(best[1:], case.peers, strict=True))
     large = case.reads and case.reads[0].nbytes >= 2**26
     limits = [limit * case.reads[1] for limit in read_seconds(case.reads[0])] if large else []

@@ -24,8 +24,10 @@ class ColumnScales(NamedTuple):
 
 
 def seen_columns(statistics: Floats) -> Array | slice:
-    """The columns that have a non-zero; all of them if there are too few for the choice to save time."""
-    return slice(None) if statistics.shape[1] <= 1024 else np.flatnonzero(statistics[0] != 0)
+    """The columns that have a non-zero; all of them if too few are empty for the choice to save time."""
+    if statistics.shape[1] <= 1024 or np.count_nonzero(seen := statistics[0] != 0) > statistics.shape[1] // 2:
+        return slice(None)
+    return np.flatnonzero(seen)
 
 
 def column_scales(statistics: Floats, n_rows: int, scale: bool, may_centre: bool) -> ColumnScales:
