@@ -143,6 +143,8 @@ def inputs(wanted):
     for name, X, y in loaded(others, wanted):
         yield classic_fit(f"fit, {name}", X, y, shuffle=True)
         yield scoring(f"predict, {name}", X, y)
+        if sparse.issparse(X):
+            yield scoring(f"decision_function, {name}", X, y, "decision_function")
 
 
 def settings(wanted):

@@ -101,6 +101,7 @@ cdef inline void load_tile(
     cdef const value_t* x
     # Memory is quickest read straight through, so a later tile is prefetched in that order, not column by column.
     cdef const value_t* later = values + visited(m, position) * m.row_step + j0 * TILE + max(TILE * m.row_step, AHEAD)
+    cdef bint too_wide = TILE * m.d * sizeof(value_t) > 300_000  # for a whole tile to wait in the cache
     cdef const value_t* rows[LANES]
     cdef Py_ssize_t j, v, half, r
     if m.column_step != 1:
@@ -116,7 +117,7 @@ cdef inline void load_tile(
         for v in range((width + LANES - 1) // LANES):
             j = v * LANES
             for r in range(LANES):
-                prefetch(later + r * LANES)
+                prefetch(rows[r] + j + 1024 // sizeof(value_t) if too_wide else later + r * LANES)
                 square[r] = vfirst(rows[r] + j, width - j)
             later += LANES * LANES
             transpose(square)
