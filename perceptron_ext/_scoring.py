@@ -114,12 +114,11 @@ class Examiner:
         """Whether every row is right. On noisy data the first few rows settle it, and else often the last culprit."""
         n, start = n_visits(examples), max(0, self.culprit - 128)
         for first, last in ((0, n),) if n <= 512 else ((start, start + 256), (start + 256, n), (0, start)):
-            for piece in self._pieces(
-                examples if last - first == n else visits(examples, first, last), weights.shape[1]
-            ):
+            part = examples if n <= 512 else visits(examples, first, last)
+            for piece in self._pieces(part, weights.shape[1]):
                 wrong = self._wrong(weights, piece)
                 if np.count_nonzero(wrong):
-                    self.culprit = first + int(wrong.argmax()) if n > 512 else 0
+                    self.culprit = first + int(wrong.argmax())
                     return False
                 first += len(wrong)
         return True

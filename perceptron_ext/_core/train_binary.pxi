@@ -48,6 +48,7 @@ cdef inline Py_ssize_t train_while_sure(
             break
         lead = SIGNS[t.labels[i]] * (vsum(dot.total) + bias)
         if not usually(lead > t.margin + slack):
+            # The lead must be clear of both the margin and zero.
             if not usually((lead if plain else max(lead - t.margin, -fabs(lead))) < -slack):
                 break
             verdict = MISTAKE if plain else TOO_CLOSE + (lead < 0)
