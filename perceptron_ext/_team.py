@@ -32,7 +32,7 @@ class Team:
         ]
         self.learners = [loops.Learner(copy, scaling, rule) for copy in self.copies]
         # In `train_epochs` each thread takes four bytes a row for its order, and one for each epoch.
-        self.most_epochs = max(0, 24 // size - 4)
+        self.most_epochs = max(0, 18 // size - 4)
 
     def train(self, examples: Examples, step: int) -> tuple[int, int]:
         return self.train_epochs(examples, step, None, 0, 1)[0]

@@ -154,7 +154,8 @@ def test_small_terms_that_single_precision_drops_from_a_long_sum_still_count(mul
     """Each small term is under half a float's last digit beside the first ones, and together they decide."""
     X = np.full((6, 2100), 0.99 * 2.0**-24)
     X[:, :16], X[:, 1024:] = 1, 2.0**-40
-    initial = np.outer([1, -1, -0.5], np.append(np.ones(2100), -16 - 950 * 2.0**-24))
+    initial = np.outer([1, -1, 0], np.append(np.ones(2100), -16 - 950 * 2.0**-24))
+    initial[2, -1] = -1
     params = CLASSIC | {"multiclass": multiclass, "eta0": 1e-30, "max_iter": 1}
     assert_follows_the_reference(X, np.array([0, 0, 0, 0, 1, 2]), initial=initial, **params)
 
@@ -164,9 +165,9 @@ def test_a_huge_row_among_small_ones_gets_its_own_slack(d):
     rng = np.random.default_rng(d)
     X, y = noisy(200, d, seed=d)
     w = rng.normal(size=d)
-    X[::5, -1] = -(X[::5, :-1] @ w[:-1]) / w[-1]
-    X[::5] *= 2.0**40
-    assert_follows_the_reference(X, y, initial=np.append(w, 0)[None], eta0=1e-60, **CLASSIC)
+    X[9::10, -1] = -(X[9::10, :-1] @ w[:-1]) / w[-1]
+    X[9::10] *= 2.0 ** (30 * np.arange(1, 21))[:, None]
+    assert_follows_the_reference(X, y, initial=np.append(w, 0)[None], eta0=1e-250, **CLASSIC)
 
 
 @pytest.mark.parametrize("n", [1, 2, 31, 32, 33, 1000, 32768, 32769, 70001])
