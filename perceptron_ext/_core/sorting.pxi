@@ -77,7 +77,7 @@ cdef bint classify_unsorted(
             score, size = bias[0], fabs(bias[0])
             for p in range(start, stop):
                 score += values[p] * weights[columns[p]]
-                size += fabs(values[p]) * (fabs(weights[columns[p]]) + 1e-100)
+                size += fabs(<double>values[p]) * (fabs(weights[columns[p]]) + 1e-100)
             winner, best, second = score > 0, fabs(score), 0
         else:
             row_dots(&job.table, values, columns, start, stop, <const index_t*>NULL, job.scores)
@@ -85,7 +85,7 @@ cdef bint classify_unsorted(
             for p in range(start, stop):
                 for v in range((K + LANES - 1) // LANES):
                     w = vfirst(weights + columns[p] * K + v * LANES, K - v * LANES)
-                    sizes = vfma(vfill(fabs(values[p])), vadd(vabs(w), vfill(1e-100)), sizes)
+                    sizes = vfma(vfill(fabs(<double>values[p])), vadd(vabs(w), vfill(1e-100)), sizes)
             size = vsum(sizes)
             for k in range(K):
                 score, size = job.scores[k] + bias[k], size + fabs(bias[k])
