@@ -76,6 +76,8 @@ cdef class Learner:
         cdef int32_t* order = <int32_t*>(tallies + 2 * n_epochs)
         cdef const int32_t* rows = t.X.order
         cdef Status status = DONE
+        if wrong is not None and (t.joint or t.K == 1):
+            raise ValueError("only classes that are trained against the rest can be shared out")
         t.first_class, t.first_step = first_class, step
         t.wrong = <uint8_t*>held.items(wrong, n_epochs * n, 1, PyBUF_WRITABLE)
         with nogil:
