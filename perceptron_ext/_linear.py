@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 #: In one call. More tallies would set off the garbage collector, whose callbacks (Dask has one) swallow Ctrl-C.
 MOST_EPOCHS = 256
-_LARGEST = float(np.finfo(np.float64).max)
 
 
 class Plan(NamedTuple):
@@ -133,7 +132,4 @@ class LinearTrainer(Examiner):
             self.team.gather()
         weights, sums, absorbed = self.state.tables
         as_they_are = sums is None and absorbed is None and not self.pockets
-        table = weights if as_they_are else self.state.result(average)
-        if not self.loops.within(table.reshape(1, -1), 0.0, _LARGEST):
-            raise FloatingPointError
-        return table
+        return self._finite(weights if as_they_are else self.state.result(average))

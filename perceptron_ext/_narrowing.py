@@ -56,9 +56,9 @@ def narrowed(X: Matrix, n_rows: int) -> tuple[Narrowing, Csr] | None:
     in_use = np.zeros(X.shape[1], bool)
     in_use[columns] = True
     used = np.flatnonzero(in_use)
-    numbers = np.empty(X.shape[1], X.columns.dtype)
-    numbers[used] = np.arange(len(used))
-    places, narrow = np.arange(len(used)), numbers.take(columns)
+    places, numbers = np.arange(len(used)), np.empty(X.shape[1], X.columns.dtype)
+    numbers[used] = places
+    narrow = numbers.take(columns)
     # The order of the bias's sum depends on each centred column's number modulo 8, so gaps keep that as it was.
     if len(may_centre := np.flatnonzero(np.bincount(narrow) * 2 > n_rows)):
         gaps = np.zeros(len(used), np.intp)

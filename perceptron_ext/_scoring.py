@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._core.seam import Array, Csr, Examples, Floats, Indices, IrregularRows, Matrix
+from ._core.seam import LARGEST, Array, Csr, Examples, Floats, Indices, IrregularRows, Matrix
 from ._input import NATIVE, is_native, refuse_not_finite, row_range, row_width, to_native
 from ._settings import checked
 from ._sparse import regularised
@@ -84,6 +84,11 @@ class Examiner:
 
     def __init__(self, loops: "Loops", n_classes: int) -> None:
         self.loops, self.numbers = loops, np.arange(n_classes, dtype=np.int64)
+
+    def _finite(self, table: Floats) -> Floats:
+        if not self.loops.within(table.reshape(1, -1), 0.0, LARGEST):
+            raise FloatingPointError
+        return table
 
     def _pieces(self, examples: Examples, n_classifiers: int) -> Iterable[Examples]:
         return stretches(examples, n_classifiers, longest=2**16)

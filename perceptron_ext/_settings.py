@@ -52,9 +52,7 @@ def _whole(value: Any) -> bool:
 
 
 def _real(value: Any) -> bool:
-    if type(value) is float:
-        return abs(value) <= 1.7e308
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_number = type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool))
     return is_number and abs(float(value) if isinstance(value, np.floating) else value) <= 1.7e308
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ._core import loops_for
 from ._core.numpy_rows import non_zeros, with_centred
-from ._core.seam import FAR, Array, Examples, Floats, Matrix, Tables
+from ._core.seam import FAR, LARGEST, Array, Examples, Floats, Matrix, Tables
 from ._input import as_matrix, check_columns, is_native, refuse_not_finite
 from ._labels import as_labels, check_sample_weight, class_weights, encode, times, weighted_rows
 from ._limits import check_model_size
@@ -135,7 +135,7 @@ class Stream:
         if ahead.statistics is not None:
             ahead.refresh(settings, carry_weights=True)
             ahead.rule(settings, None)
-        if not below(np.finfo(np.float64).max, *ahead.tables, state.result()):
+        if not below(LARGEST, *ahead.tables, state.result()):
             raise FloatingPointError
 
 

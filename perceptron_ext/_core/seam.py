@@ -75,6 +75,8 @@ class IrregularRows(Exception):
     """A sparse row's bounds or columns are out of range, or its columns do not strictly increase."""
 
 
+#: `within` up to this is the test that values are finite.
+LARGEST = float(np.finfo(np.float64).max)
 #: Below this a value cannot give a column its scale: its square would underflow.
 SMALLEST_SCALE = 1e-140
 #: A value is far if, scaled, it is larger than this. A stream then checks whether its scales still hold.

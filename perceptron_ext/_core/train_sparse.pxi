@@ -48,22 +48,22 @@ cdef Status train_sparse_classes(
 ) noexcept nogil:
     cdef Training t = shared[0]
     cdef Table table = Table(t.weights, NULL, 0, t.X.d, t.K)
-    cdef Py_ssize_t position, i, start, stop, k, length = usual_length(&t.X, columns)
+    cdef Py_ssize_t position, k, length = usual_length(&t.X, columns)
+    cdef Row row
     cdef const index_t* later
     cdef int verdict
     for position in range(first, last):
         prefetch_rows(&t, values, columns, position, length)
-        i = visited(&t.X, position)
-        start, stop = row_start(&t.X, columns, i), row_stop(&t.X, columns, i)
-        later = columns_ahead(&t.X, columns, t.K, position + 1, stop - start)
-        row_dots(&table, values, columns, start, stop, later, t.scores)
+        row = row_at(&t.X, columns, position)
+        later = columns_ahead(&t.X, columns, t.K, position + 1, row.stop - row.start)
+        row_dots(&table, values, columns, row.start, row.stop, later, t.scores)
         for k in range(padded(t.K) // LANES):
             vstore(t.scores + k * LANES, vadd(vload(t.scores + k * LANES), vload(t.bias + k * LANES)))
         if not all_finite(t.scores, t.K):
             return NOT_FINITE
-        verdict = judge_classes(&t, t.scores, class_of(&t, i), 0)
+        verdict = judge_classes(&t, t.scores, class_of(&t, row.i), 0)
         if verdict != NO_UPDATE:
-            update(&t, values + start, columns + start, stop - start, i, verdict, BY_COLUMN, 0)
+            update(&t, values + row.start, columns + row.start, row.stop - row.start, row.i, verdict, BY_COLUMN, 0)
         t.step += 1
     return report(shared, &t)
 

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 SHARPNESS = {"rbf": 1.75, "poly": 1.0}
 #: The rows that are scored first in the search for a wrong one.
 HARDEST = 128
-_LARGEST = float(np.finfo(np.float64).max)
 
 
 class KernelSettings(NamedTuple):
@@ -81,10 +80,7 @@ class DualTrainer(Examiner):
         return tallies
 
     def weights(self, average: bool) -> Floats:
-        table = self.state.result(average)
-        if not self.loops.within(table.reshape(1, -1), 0.0, _LARGEST):
-            raise FloatingPointError
-        return table
+        return self._finite(self.state.result(average))
 
     def _pieces(self, examples: Examples, n_classifiers: int) -> Iterable[Examples]:
         return (examples,)

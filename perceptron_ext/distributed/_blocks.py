@@ -11,7 +11,7 @@ import numpy as np
 from dask import delayed
 
 from .._core import loops_for
-from .._core.seam import Array, Csr, Examples, Floats, Indices
+from .._core.seam import LARGEST, Array, Csr, Examples, Floats, Indices
 from .._input import _column_names, as_matrix, refuse_not_finite, to_native
 from .._labels import as_labels, encode
 from .._limits import check_model_size
@@ -102,7 +102,7 @@ def _check_rows(parts: list[Any], number: int, backend: str) -> Any:
         checked = [to_native(regularised(as_matrix(part)[0], loops)) for part in parts]
         block = _stack([_to_scipy(part) if isinstance(part, Csr) else part for part in checked], axis=1)
         X = to_native(as_matrix(block)[0])
-        if X.shape[0] and not loops.within(X, 0.0, float(np.finfo(np.float64).max)):
+        if X.shape[0] and not loops.within(X, 0.0, LARGEST):
             refuse_not_finite(X, None)
     return block
 
