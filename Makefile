@@ -32,6 +32,7 @@ lint: $(VENV)/has-lint
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(ON_PATH) cython-lint $(CYTHON)
+	$(ON_PATH) lint-imports
 	$(PY) -m mypy
 
 bench: $(VENV)/has-bench

@@ -1,9 +1,9 @@
 """A fast, exactly reproducible perceptron."""
 
 from ._core import get_backend
-from ._kernel import KernelPerceptron
-from ._model_file import load
-from ._perceptron import Perceptron
+from ._dual import KernelPerceptron
+from ._linear.estimator import Perceptron
+from ._loading import load
 from ._verify import verify
 from .exceptions import ConvergenceWarning, InputError, NotFittedError, PerceptronError
 

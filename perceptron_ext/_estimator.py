@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._core import loops_for
-from ._core.seam import Array
-from ._labels import as_labels, check_sample_weight, encode, weighted_rows
+from ._core import backend_for
+from ._core.types import Array
+from ._model_file.contents import Contents, Fault, Parts, expect
+from ._validation.labels import as_labels, check_sample_weight, encode, weighted_rows
 from .exceptions import InputError, NotFittedError, interoperable
 
 
@@ -62,7 +63,7 @@ class Estimator:
             raise InputError("There are no rows to score, or all have the weight zero.")
         rows = weighted_rows(weights)
         if y.dtype.kind not in "iubUS":
-            encode(y, loops_for(self.backend), rows)  # a missing or continuous label is an error, not a wrong answer
+            encode(y, backend_for(self.backend), rows)  # a missing or continuous label is an error, not a wrong answer
         if rows is not None and weights is not None:
             y, predicted, weights = y[rows], predicted[rows], weights[rows]
         if any(isinstance(y.item(0), kind) != isinstance(predicted.item(0), kind) for kind in (str, bytes)):
@@ -72,9 +73,40 @@ class Estimator:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the trained model to a file, whole or not at all. `perceptron_ext.load` reads it."""
-        from ._model_file import write
+        self._save(path, None)
 
-        write(path, self)
+    def _save(self, path: str | os.PathLike[str], extra: dict[str, Any] | None) -> None:
+        """What is saved passes the reader's checks first, so it will load."""
+        from ._model_file import archive
+        from ._model_file.values import pack, pack_array
+
+        name = type(self).__name__
+        try:
+            known = type(self).__module__.startswith("perceptron_ext.")
+            expect(known, f"a model file holds our own estimators, and {name} is another class. Pickle it instead")
+            metadata, arrays = self._describe()
+            metadata = {
+                "estimator": name,
+                "parameters": {key: pack(value) for key, value in self.get_params().items()},
+                **{
+                    key: pack_array(value) if isinstance(value, np.ndarray) else value
+                    for key, value in metadata.items()
+                },
+                "extra": extra,
+            }
+            arrays = {key: array for key, array in arrays.items() if array is not None}
+            type(self)()._restore(Contents(metadata, arrays))
+        except Fault as fault:
+            raise InputError(f"The model cannot be saved: {fault}.") from None
+        archive.write(path, metadata, arrays)
+
+    def _describe(self) -> Parts:
+        """All that training has learned, as plain values and arrays."""
+        raise NotImplementedError
+
+    def _restore(self, contents: Contents) -> None:
+        """Take on the model that `_describe` gave, after checking every part of it."""
+        raise NotImplementedError
 
     # Only scikit-learn, and code written for it, calls what follows.
 

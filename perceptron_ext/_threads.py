@@ -10,7 +10,7 @@ from typing import TypeVar
 _Piece = TypeVar("_Piece")
 
 
-class _Crew:
+class _ThreadPool:
     """Threads that wait for jobs. Waking one takes a third of the time of starting one."""
 
     def __init__(self) -> None:
@@ -32,18 +32,18 @@ class _Crew:
             self.threads.append(thread)
 
 
-_crew = _Crew()
+_pool = _ThreadPool()
 
 
-def _replace_crew() -> None:
-    global _crew
-    _crew = _Crew()
+def _replace_pool() -> None:
+    global _pool
+    _pool = _ThreadPool()
 
 
-def dismiss_crew() -> None:
+def stop_threads() -> None:
     """End the waiting threads. The next job hires new ones."""
-    jobs, threads = _crew.jobs, list(_crew.threads)
-    _replace_crew()
+    jobs, threads = _pool.jobs, list(_pool.threads)
+    _replace_pool()
     for _ in threads:
         jobs.put(None)
     for thread in threads:
@@ -51,7 +51,7 @@ def dismiss_crew() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=dismiss_crew, after_in_child=_replace_crew)
+    os.register_at_fork(before=stop_threads, after_in_child=_replace_pool)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -88,11 +88,11 @@ def for_each(work: Callable[[_Piece], object], pieces: Sequence[_Piece], n_threa
             turn.release()
 
     # Whoever takes a turn's lock first has it, so the caller never waits for a thread that has not begun.
-    crew, turns = _crew, [threading.Lock() for _ in range(min(n_threads, len(pieces)) - 1)]
+    pool, turns = _pool, [threading.Lock() for _ in range(min(n_threads, len(pieces)) - 1)]
     try:
-        crew.hire(len(turns))
-        for turn in turns[: len(crew.threads)]:
-            crew.jobs.put(functools.partial(assist, turn))
+        pool.hire(len(turns))
+        for turn in turns[: len(pool.threads)]:
+            pool.jobs.put(functools.partial(assist, turn))
         drain()
         for turn in turns:
             if not errors:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._perceptron import Perceptron
-from ._settings import checked, draw_seed
+from ._linear.estimator import Perceptron
+from ._validation.settings import checked, draw_seed
 from .exceptions import ConvergenceWarning, InputError
 
 _COMPARED = ("coef_", "intercept_", "errors_", "n_updates_", "converged_")

@@ -188,10 +188,10 @@ def check(names):
     """Print a line for each module named, or each that this CPU runs, and return whether all agree."""
     baseline, agree = importlib.import_module("perceptron_ext._core.baseline"), True
     print(f"{baseline.__file__} on {platform.machine()}, with NumPy {np.__version__}")
-    for name in names or [*baseline.instruction_sets(), "numpy_loops"]:
+    for name in names or [*baseline.instruction_sets(), "fallback"]:
         loops = importlib.import_module(f"perceptron_ext._core.{name}")
         with mock.patch.object(_core, "compiled", return_value=loops):
-            found = differences("numpy" if name == "numpy_loops" else "cython")
+            found = differences("numpy" if name == "fallback" else "cython")
         total = len(list(cases())) * len(STORAGES)
         print(f"{name}: other bits in {len(found)} of {total} fits" if found else f"{name}: same bits in {total} fits")
         print("".join(f"    {fit}\n" for fit in found[:3]), end="", flush=True)

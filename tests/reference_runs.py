@@ -11,7 +11,7 @@ import reference
 import reference_kernel
 from reference import Engine, column_scales, in_order, row_order
 
-from perceptron_ext._stopping import NOISY, SEPARABLE, SEPARABLE_SHARE
+from perceptron_ext._training.stopping import NOISY, SEPARABLE, SEPARABLE_SHARE
 
 
 def class_factors(labels, weights, class_weight):

@@ -80,7 +80,7 @@ def ended_by_ctrl_c(delay):
 
 def peak_bytes(call):
     """A call's peak allocation: the lesser of two runs, since the interpreter's own tables may grow in one."""
-    _threads.dismiss_crew()  # one of them may still be ending its piece of an interrupted job
+    _threads.stop_threads()  # one of them may still be ending its piece of an interrupted job
     peaks = []
     for _ in range(2):
         tracemalloc.start()

@@ -36,7 +36,7 @@ def together():
 @pytest.fixture
 def started(monkeypatch):
     """The threads that have been started, with none waiting beforehand."""
-    _threads.dismiss_crew()
+    _threads.stop_threads()
     threads, start = [], threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda thread: threads.append(thread) or start(thread))
     return threads

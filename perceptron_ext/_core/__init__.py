@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from ..exceptions import FallbackWarning, InputError, MissingDependencyError, warn
 
 if TYPE_CHECKING:
-    from .interface import Loops
+    from .interface import Backend
 
 BACKENDS = ("auto", "cython", "numpy")
 _HOW_TO_BUILD = (
@@ -18,7 +18,7 @@ _HOW_TO_BUILD = (
 
 
 @functools.cache
-def compiled() -> "Loops | None":
+def compiled() -> "Backend | None":
     """The compiled loops for the best instruction set that was built and that this CPU runs."""
     try:
         baseline = importlib.import_module(".baseline", __name__)
@@ -26,13 +26,13 @@ def compiled() -> "Loops | None":
         return None
     for name in baseline.instruction_sets():
         try:
-            return cast("Loops", importlib.import_module(f".{name}", __name__))
+            return cast("Backend", importlib.import_module(f".{name}", __name__))
         except ImportError:
             continue
     return None
 
 
-def compiled_if_allowed() -> "Loops | None":
+def compiled_if_allowed() -> "Backend | None":
     """For reading input, which comes out the same on any backend."""
     return None if os.environ.get("PERCEPTRON_EXT_BACKEND") == "numpy" else compiled()
 
@@ -45,16 +45,16 @@ def get_backend() -> str:
     return _resolve(_forced())
 
 
-def loops_for(backend: str) -> "Loops":
+def backend_for(backend: str) -> "Backend":
     """The inner loops for an estimator's `backend` setting."""
     wanted = _forced() if backend == "auto" else backend
     if _resolve(wanted) == "cython" and (loops := compiled()):
         return loops
     if wanted == "auto":
         _warn_once()
-    from . import numpy_loops
+    from . import fallback
 
-    return cast("Loops", numpy_loops)
+    return cast("Backend", fallback)
 
 
 def _forced() -> str:

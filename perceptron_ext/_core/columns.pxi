@@ -131,7 +131,7 @@ def within(X, double low, double high):
     return dispatch(&job) == DONE
 
 
-def is_regular(X):
+def is_canonical(X):
     cdef Borrowed held = Borrowed.__new__(Borrowed)
     cdef Checking job
     held.matrix(&job.X, X, None, -1)

@@ -2,7 +2,7 @@
 
 from libc.stdlib cimport calloc, free
 
-from . import numpy_dual
+from . import arithmetic, kernels
 
 include "dual_kernel.pxi"
 
@@ -34,7 +34,7 @@ cdef void widen_row(const Matrix* m, Py_ssize_t i, double* out) noexcept nogil:
 
 
 @cython.final
-cdef class Panel:
+cdef class KernelBlock:
     FEWEST_ROWS = STRIP
 
     cdef Borrowed held
@@ -53,7 +53,7 @@ cdef class Panel:
         cdef Py_ssize_t s
         self.held = held
         kernel, b.gamma, b.degree, b.coef0, (values, columns, starts, (b.n_rows, d)), lengths = basis
-        b.kind = numpy_dual.KERNELS.index(kernel)
+        b.kind = kernels.KERNELS.index(kernel)
         held.matrix(&self.X, X, rows, d)
         b.values = <const double*>held.items(values, len(values), 8)
         b.columns = <const int32_t*>held.items(columns, len(values), 4)

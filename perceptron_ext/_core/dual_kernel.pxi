@@ -1,5 +1,5 @@
 # Kernel values, a strip of rows at a time. Lanes hold different rows, so vectors change no bit.
-# numpy_dual.py has the same steps in the same order.
+# arithmetic.py has the same steps in the same order.
 #
 # A strip has a line of STRIP values for each column that is in use, after a line of zeros that stands for all other
 # columns and a line of the rows' squared lengths. Dense and sparse rows are then alike.
@@ -10,15 +10,15 @@ cdef enum:
     BUNDLE = 2 + 2 * (LANES == 8)  # full rows of the basis that share one pass over a strip, as registers allow
     FIRST_LINE = 2
 
-cdef enum Kind:  # in the order of numpy_dual.KERNELS
+cdef enum Kind:  # in the order of arithmetic.KERNELS
     LINEAR
     POLY
     RBF
     PRECOMPUTED
 
-cdef double LOG2_E = numpy_dual.LOG2_E, LN2_HIGH = numpy_dual.LN2_HIGH, LN2_LOW = numpy_dual.LN2_LOW
-cdef double ROUNDER = numpy_dual.ROUNDER, LONGEST = numpy_dual.LONGEST
-cdef double[14] TAYLOR = numpy_dual.TAYLOR
+cdef double LOG2_E = arithmetic.LOG2_E, LN2_HIGH = arithmetic.LN2_HIGH, LN2_LOW = arithmetic.LN2_LOW
+cdef double ROUNDER = arithmetic.ROUNDER, LONGEST = kernels.LONGEST
+cdef double[14] TAYLOR = arithmetic.TAYLOR
 
 
 cdef struct Basis:
@@ -44,7 +44,7 @@ cdef inline vec power_of_two(vec rounded) noexcept nogil:
 
 
 cdef inline void exponentials(vec* x) noexcept nogil:
-    """numpy_dual.exp on VECTORS vectors, step by step across them so that no step waits for the one before."""
+    """arithmetic.exp on VECTORS vectors, step by step across them so that no step waits for the one before."""
     cdef vec[VECTORS] rounded, square, even, odd
     cdef vec k
     cdef int v, n

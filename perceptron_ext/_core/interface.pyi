@@ -1,18 +1,18 @@
 """The seam: what `numpy_loops` and each compiled module provide.
 
 The loops raise FloatingPointError at a score that is not finite. They trust labels and row numbers to be in range,
-and, except in scoring, sparse rows to have passed `is_regular`.
+and, except in scoring, sparse rows to have passed `is_canonical`.
 """
 
 from typing import Protocol
 
-from .numpy_dual import Basis
-from .seam import Array, Csr, Examples, Floats, Indices, Matrix, Rule, Scaling, Tables
+from .kernels import SupportRows
+from .types import Array, Csr, Examples, Floats, Indices, Matrix, Parameters, Rule, Scaling
 
 class Learner(Protocol):
-    """Applies a rule to tables, in place. `step` is the number of rows visited before the call."""
+    """Applies a rule to parameters, in place. `step` is the number of rows visited before the call."""
 
-    def __init__(self, tables: Tables, scaling: Scaling | None, rule: Rule) -> None: ...
+    def __init__(self, parameters: Parameters, scaling: Scaling | None, rule: Rule) -> None: ...
     def train(self, examples: Examples, step: int) -> tuple[int, int]:
         """Visit the examples once. Returns the numbers of mistakes and of updates."""
 
@@ -29,7 +29,7 @@ class Learner(Protocol):
         """
 
 class Scorer(Protocol):
-    """Scores with `weights`, or if there are `sums` with `weights - sums * per_step`. May raise IrregularRows."""
+    """Scores with `weights`, or if there are `sums` with `weights - sums * per_step`. May raise NotCanonical."""
 
     def __init__(self, weights: Floats, sums: Floats | None, names: Array) -> None: ...
     def scores(self, X: Matrix, rows: Indices | None, per_step: float, out: Floats) -> None:
@@ -38,7 +38,7 @@ class Scorer(Protocol):
     def classify(self, X: Matrix, rows: Indices | None, per_step: float, out: Array) -> None:
         """Write, for each row, the int64 in `names` of its class into the 8-byte items of `out`."""
 
-class Panel(Protocol):
+class KernelBlock(Protocol):
     """Scaled rows, ready for a kernel. With `keep` they are laid out once, and `cache` may hold kernel values.
 
     `scores` (a row for each classifier) and `cache` have a column for each row of the panel, up to a whole `GROUP`.
@@ -46,7 +46,9 @@ class Panel(Protocol):
 
     FEWEST_ROWS: int
 
-    def __init__(self, X: Matrix, rows: Indices | None, basis: Basis, keep: bool, cache: Floats | None) -> None: ...
+    def __init__(
+        self, X: Matrix, rows: Indices | None, basis: SupportRows, keep: bool, cache: Floats | None
+    ) -> None: ...
     def add(self, terms: Array, scores: Floats) -> None:
         """Add the terms to the scores, in order."""
 
@@ -56,9 +58,9 @@ class Panel(Protocol):
         The panel is kept, and holds the whole basis or just the visited rows; then their terms are written to `log`.
         """
 
-class Loops(Protocol):
+class Backend(Protocol):
     Learner: type[Learner]
-    Panel: type[Panel]
+    KernelBlock: type[KernelBlock]
     Scorer: type[Scorer]
 
     def read_lists(self, rows: list[object]) -> bytearray | None:
@@ -88,5 +90,5 @@ class Loops(Protocol):
     def within(self, X: Matrix, low: float, high: float) -> bool:
         """Whether every value is zero or has a magnitude from `low` to `high`."""
 
-    def is_regular(self, X: Matrix) -> bool:
-        """False for sparse rows that would raise IrregularRows."""
+    def is_canonical(self, X: Matrix) -> bool:
+        """False for sparse rows that would raise NotCanonical."""

@@ -16,7 +16,7 @@ from libc.string cimport memcpy, memset
 
 from .vector cimport *
 
-from . import seam
+from . import types as seam
 
 cdef extern from "Python.h":
     int handle_signals "PyErr_CheckSignals"()

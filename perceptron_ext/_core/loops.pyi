@@ -2,13 +2,13 @@
 
 from . import interface
 
-_loops: interface.Loops
+_loops: interface.Backend
 Learner = _loops.Learner
-Panel = _loops.Panel
+KernelBlock = _loops.KernelBlock
 Scorer = _loops.Scorer
 factorize = _loops.factorize
 follow = _loops.follow
-is_regular = _loops.is_regular
+is_canonical = _loops.is_canonical
 observe = _loops.observe
 read_lists = _loops.read_lists
 shuffle = _loops.shuffle

@@ -229,5 +229,5 @@ cdef int raise_for(Status status) except -1:
     if status == NOT_FINITE:
         raise FloatingPointError
     if status == IRREGULAR:
-        raise seam.IrregularRows
+        raise seam.NotCanonical
     return 0

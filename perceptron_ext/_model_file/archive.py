@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from .._core.seam import Array
+from .._core.types import Array
 from .._files import atomic_write
 from ..exceptions import InputError, MissingDependencyError, ModelFileError
 from .contents import (

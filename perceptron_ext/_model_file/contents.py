@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from .._core.seam import Array
+from .._core.types import Array
 
 #: The most that a file may declare. The largest linear model that training allows takes under 20 GiB.
 MAX_BYTES = 2**35
 MAX_METADATA_BYTES = 2**28
 
+#: A trained model: its metadata, and its arrays, of which those that are None are left out. The metadata is plain
+#: JSON data, but for 1-D arrays of labels, which may be of any type.
+Parts = tuple[dict[str, Any], dict[str, Any]]
 #: None stands for any length.
 Shape = tuple[int | None, ...]
 
@@ -48,6 +51,12 @@ class Contents:
         if type(value) not in kinds:
             raise Fault(f"{name!r} is {reprlib.repr(value)}, not of the type {kinds[0].__name__}")
         return value
+
+    def labels(self, name: str) -> Array:
+        from .values import unpack_array
+
+        value = self.field(name, dict, np.ndarray)
+        return unpack_array(value) if isinstance(value, dict) else value
 
     def count(self, name: str, least: int = 0) -> int:
         value: int = self.field(name, int)

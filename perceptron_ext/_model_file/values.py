@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.seam import Array
+from .._core.types import Array
 from ..exceptions import MissingDependencyError
 from .contents import MAX_METADATA_BYTES, Fault, expect, expect_within
 

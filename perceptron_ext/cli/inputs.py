@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._tables.labels import distinct_labels, gather, read_labels
-from .._tables.new_rows import NewRows
-from .._tables.schema import Schema, schema_of
-from .._tables.source import Options
-from .._tables.spelling import Lookup
-from .._tables.training_set import Request, TrainingSet, read_training_set
-from .._tables.wording import counted, listed, quoted
 from ..exceptions import InputError
+from .readers.labels import distinct_labels, gather, read_labels
+from .readers.new_rows import NewRows
+from .readers.schema import Schema, schema_of
+from .readers.source import Options
+from .readers.spelling import Lookup
+from .readers.training_set import Request, TrainingSet, read_training_set
+from .readers.wording import counted, listed, quoted
 from .report import report_training_set, say
 
 
@@ -38,7 +38,7 @@ def options(args: Namespace) -> Options:
 
 
 def load_trained(path: str) -> Trained:
-    from .._model_file import read
+    from .._loading import read
 
     model, extra = read(path)
     return Trained(model, schema_of(model, extra, path))

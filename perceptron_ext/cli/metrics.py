@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._tables.wording import printable
+from .readers.wording import printable
 
 MAX_CONFUSION_CLASSES = 1000
 

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from .. import __version__
-from .._tables import SEPARATORS
+from .readers import SEPARATORS
 
 _DATA = "CSV, TSV, space-separated, LIBSVM or xlsx file, gzipped or not; - for standard input"
 

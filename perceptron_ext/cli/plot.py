@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._files import atomic_write
-from .._tables.schema import Schema
-from .._tables.spelling import Lookup
-from .._tables.wording import listed, quoted
 from ..exceptions import InputError, require
 from .inputs import load_labelled, load_trained
 from .paths import check_paths
+from .readers.schema import Schema
+from .readers.spelling import Lookup
+from .readers.wording import listed, quoted
 from .report import say
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")

@@ -8,13 +8,13 @@ from argparse import Namespace
 import numpy as np
 
 from .._files import atomic_write
-from .._tables.arrow import from_numpy, pa, pc, strings, to_bytes
-from .._tables.new_rows import NewRows
-from .._tables.spelling import plain_number
-from .._tables.wording import counted
 from ..exceptions import InputError
 from .inputs import Trained, load_trained, options
 from .paths import check_paths
+from .readers.arrow import from_numpy, pa, pc, strings, to_bytes
+from .readers.new_rows import NewRows
+from .readers.spelling import plain_number
+from .readers.wording import counted
 from .report import say
 
 _MOST_SCORES = 2**21  # held at once, however many classes there are

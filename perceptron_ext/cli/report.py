@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._tables.schema import CATEGORY, NUMBER, TARGET, Column
-from .._tables.training_set import TrainingSet
-from .._tables.wording import counted, listed, printable, quoted
+from .readers.schema import CATEGORY, NUMBER, TARGET, Column
+from .readers.training_set import TrainingSet
+from .readers.wording import counted, listed, printable, quoted
 
 
 def say(*lines: str) -> None:

@@ -4,12 +4,12 @@ import sys
 import time
 from argparse import Namespace
 
-from .._tables.new_rows import NewRows
 from ..exceptions import InputError
 from .inputs import Trained, load_training_set, options
 from .metrics import as_text, measure
 from .paths import check_paths
 from .predict import check_output_name, write_predictions
+from .readers.new_rows import NewRows
 from .report import report_fit, say
 from .settings import build_estimator
 
@@ -39,9 +39,7 @@ def run(args: Namespace) -> int:
         result = as_text(measure(data.schema.labels, [], codes, trained.predict_codes(X)))
         print(f"Held-out rows\n{result}", file=sys.stderr if stdout_is_taken else sys.stdout)
     if args.model is not None:
-        from .._model_file import write
-
-        write(args.model, model, data.schema.to_extra())
+        model._save(args.model, data.schema.to_extra())
         say(f"Saved the model to {args.model}")
     if new_rows is not None:
         write_predictions(trained, new_rows, args)

@@ -10,12 +10,12 @@ import dask.array as da
 import numpy as np
 from dask import delayed
 
-from .._core import loops_for
-from .._core.seam import LARGEST, Array, Csr, Examples, Floats, Indices
-from .._input import _column_names, as_matrix, refuse_not_finite, to_native
-from .._labels import as_labels, encode
-from .._limits import check_model_size
-from .._sparse import regularised
+from .._core import backend_for
+from .._core.types import LARGEST, Array, Csr, Examples, Floats, Indices
+from .._validation.features import _column_names, as_matrix, refuse_not_finite, to_native
+from .._validation.labels import as_labels, encode
+from .._validation.limits import check_model_size
+from .._validation.sparse import canonical
 from ..exceptions import InputError, InputTypeError, require
 
 #: The most pieces that one task makes or joins. It fixes the order of sums, so it is part of the result.
@@ -65,12 +65,12 @@ def read(X: Any, y: Any, backend: str) -> Source:
     if len(widths) > 1:
         raise InputError(f"X's blocks must have the same columns, but some have {widths[0]} and some {widths[-1]}.")
     found, counts = zip(*itertools.compress(tallies, y_lengths), strict=True)
-    classes, numbers = encode(np.concatenate(found), loops_for(backend))
+    classes, numbers = encode(np.concatenate(found), backend_for(backend))
     if len(classes) == 1:
         raise InputError(f"y has only one class ({classes.tolist()[0]!r}), and training needs at least two.")
     check_model_size(len(classes), widths[0])
-    tables = np.split(numbers, np.cumsum([len(each) for each in found])[:-1])
-    labels = zip(itertools.compress(y_blocks, y_lengths), tables, strict=True)
+    parameters = np.split(numbers, np.cumsum([len(each) for each in found])[:-1])
+    labels = zip(itertools.compress(y_blocks, y_lengths), parameters, strict=True)
     return Source(
         list(itertools.compress(X_blocks, X_lengths)),
         list(filter(None, X_lengths)),
@@ -97,9 +97,9 @@ def _naming(block: str) -> Iterator[None]:
 
 def _check_rows(parts: list[Any], number: int, backend: str) -> Any:
     """One row of X's blocks, as a dense or CSR matrix of finite values in a type that the loops read."""
-    loops = loops_for(backend)
+    loops = backend_for(backend)
     with _naming(f"X.blocks[{number}]"):
-        checked = [to_native(regularised(as_matrix(part)[0], loops)) for part in parts]
+        checked = [to_native(canonical(as_matrix(part)[0], loops)) for part in parts]
         block = _stack([_to_scipy(part) if isinstance(part, Csr) else part for part in checked], axis=1)
         X = to_native(as_matrix(block)[0])
         if X.shape[0] and not loops.within(X, 0.0, LARGEST):
@@ -122,7 +122,7 @@ def _stack(parts: Sequence[Any], axis: int) -> Any:
 
 def _check_labels(y: Any, number: int, backend: str) -> tuple[Array, Indices]:
     with _naming(f"y.blocks[{number}]"):
-        return encode(as_labels(y.reshape(-1) if np.ndim(y) == 2 else y, None), loops_for(backend))
+        return encode(as_labels(y.reshape(-1) if np.ndim(y) == 2 else y, None), backend_for(backend))
 
 
 def _tally(encoded: tuple[Array, Indices]) -> tuple[Array, Array]:
@@ -180,7 +180,7 @@ def _join(*hands: _Hand) -> _Hand:
 
 
 def _examples(X: _Hand, labels: _Hand, class_weights: Floats | None, backend: str) -> Examples:
-    rows = to_native(regularised(as_matrix(X.rows)[0], loops_for(backend)))
+    rows = to_native(canonical(as_matrix(X.rows)[0], backend_for(backend)))
     return Examples(rows, labels.rows, None if class_weights is None else class_weights[labels.rows])
 
 

@@ -1,7 +1,7 @@
 """Iterative parameter mixing (McDonald, Hall and Mann, 2010), as a trainer for the common loop over epochs.
 
-The blocks train side by side, so one step is a row in each of them. All of `Tables` is linear in the updates, so the
-mean of the blocks' tables describes the mean of their paths: averaging and the penalties carry over as they are.
+The blocks train side by side, so one step is a row in each of them. All of `Parameters` is linear in the updates, so
+the mean over the blocks describes the mean of their paths: averaging and the penalties carry over as they are.
 """
 
 from dataclasses import replace
@@ -12,19 +12,19 @@ import dask
 import numpy as np
 from dask import delayed
 
-from .._core import loops_for
-from .._core.seam import Examples, Floats, Tables
-from .._epochs import run_epochs, warn_if_unfinished
-from .._labels import balanced_weights, class_weights
-from .._linear import observe, train_once
-from .._model import LinearModel
-from .._perceptron import Perceptron
-from .._problem import Problem
-from .._scoring import Examiner
-from .._settings import Settings, draw_seed
-from .._state import State
-from .._stopping import Stopping
-from .._stretches import n_visits, shuffled, stretches
+from .._core import backend_for
+from .._core.types import Examples, Floats, Parameters
+from .._linear.estimator import Perceptron
+from .._linear.fit import observe, train_once
+from .._linear.model import LinearModel
+from .._training.chunks import chunks, n_visits, shuffled
+from .._training.epochs import run_epochs, warn_if_unfinished
+from .._training.problem import Problem
+from .._training.scoring import ErrorCounter
+from .._training.state import State
+from .._training.stopping import Stopping
+from .._validation.labels import balanced_weights, class_weights
+from .._validation.settings import Settings, draw_seed
 from ..exceptions import InputError, InputTypeError
 from ._blocks import Source, deal, read, reduce_in_order
 
@@ -124,10 +124,10 @@ class _Mixer:
         return _task(_result, self.state, average=average)
 
     def errors(self, weights: Any, examples: Examples) -> float:
-        return float(np.add.accumulate(self._examine(Examiner.errors, weights))[-1])
+        return float(np.add.accumulate(self._examine(ErrorCounter.errors, weights))[-1])
 
     def separates(self, weights: Any, examples: Examples) -> bool:
-        return all(self._examine(Examiner.separates, weights))
+        return all(self._examine(ErrorCounter.separates, weights))
 
     def _examine(self, question: Any, weights: Any) -> Any:
         fixed = {"question": question, "backend": self.settings.backend, "n_classes": len(self.problem.classes)}
@@ -149,9 +149,9 @@ class _Columns(NamedTuple):
 
 
 def _observe(block: Examples, backend: str) -> _Columns:
-    state = State(Tables(np.empty((0, 0))), statistics=(statistics := np.zeros((4, block.X.shape[1]))))
-    for piece in stretches(block, 1):
-        observe(state, piece, loops_for(backend))
+    state = State(Parameters(np.empty((0, 0))), statistics=(statistics := np.zeros((4, block.X.shape[1]))))
+    for piece in chunks(block, 1):
+        observe(state, piece, backend_for(backend))
     return _Columns(statistics, state.rows_seen, state.total_weight)
 
 
@@ -174,7 +174,7 @@ def _pool(*parts: _Columns) -> _Columns:
 def _start(columns: _Columns | None, shape: tuple[int, int], settings: Settings, initial: Floats | None) -> State:
     state = State.start(*shape, settings)
     if initial is not None:
-        state.tables.weights[:] = initial
+        state.parameters.weights[:] = initial
     if columns is not None:
         state.statistics, state.rows_seen, state.total_weight = columns
         state.refresh(settings, carry_weights=False)
@@ -182,28 +182,33 @@ def _start(columns: _Columns | None, shape: tuple[int, int], settings: Settings,
 
 
 class _Pass(NamedTuple):
-    tables: Tables
+    parameters: Parameters
     tally: tuple[int, int]  # mistakes and updates
 
 
 def _train(
     block: Examples, state: State, settings: Settings, by_class: Floats | None, seed: int | None, epoch: int
 ) -> _Pass:
-    loops, tables = loops_for(settings.backend), Tables._make(t if t is None else t.copy() for t in state.tables)
-    learner = loops.Learner(tables, state.scaling, state.rule(settings, by_class))
-    return _Pass(tables, train_once(learner, replace(state, tables=tables), shuffled(block, loops, seed, epoch)))
+    loops, parameters = (
+        backend_for(settings.backend),
+        Parameters._make(t if t is None else t.copy() for t in state.parameters),
+    )
+    learner = loops.Learner(parameters, state.scaling, state.rule(settings, by_class))
+    return _Pass(
+        parameters, train_once(learner, replace(state, parameters=parameters), shuffled(block, loops, seed, epoch))
+    )
 
 
 @np.errstate(all="ignore")
 def _add(*passes: _Pass) -> _Pass:
-    alike = zip(*(each.tables for each in passes), strict=True)
-    tables = Tables._make(None if first is None else sum(rest, first) for first, *rest in alike)
-    return _Pass(tables, (sum(each.tally[0] for each in passes), sum(each.tally[1] for each in passes)))
+    alike = zip(*(each.parameters for each in passes), strict=True)
+    parameters = Parameters._make(None if first is None else sum(rest, first) for first, *rest in alike)
+    return _Pass(parameters, (sum(each.tally[0] for each in passes), sum(each.tally[1] for each in passes)))
 
 
 def _mix(state: State, total: _Pass, n_blocks: int, steps: int) -> State:
-    tables = Tables._make(table if table is None else table / n_blocks for table in total.tables)
-    return replace(state, tables=tables, steps=state.steps + steps)
+    parameters = Parameters._make(table if table is None else table / n_blocks for table in total.parameters)
+    return replace(state, parameters=parameters, steps=state.steps + steps)
 
 
 def _result(state: State, average: bool) -> Floats:
@@ -214,4 +219,4 @@ def _result(state: State, average: bool) -> Floats:
 
 
 def _examine(weights: Floats, block: Examples, question: Any, backend: str, n_classes: int) -> Any:
-    return question(Examiner(loops_for(backend), n_classes), weights, block)
+    return question(ErrorCounter(backend_for(backend), n_classes), weights, block)

@@ -92,21 +92,21 @@ def outlines(grid: Grid) -> Iterator[tuple[int, Path]]:
 def _corners(vertices: Floats, codes: NDArray[Any]) -> NDArray[np.bool_]:
     """The vertices that keep closed outlines within a grid step, so that a straight border is drawn straight.
 
-    This is Douglas and Peucker's method, on all the stretches at once.
+    This is Douglas and Peucker's method, on all the chunks at once.
     """
     z = vertices[:, 0] + 1j * vertices[:, 1]
     ring = np.cumsum(codes == Path.MOVETO)
     keep = (codes != Path.LINETO) | (np.bincount(ring)[ring] < 24)  # a small island has no vertex to spare
     while True:
-        kept, stretch = np.flatnonzero(keep), np.cumsum(keep) - 1
-        start = z[kept][stretch]
-        chord = z[np.roll(kept, -1)][stretch] - start
+        kept, chunk = np.flatnonzero(keep), np.cumsum(keep) - 1
+        start = z[kept][chunk]
+        chord = z[np.roll(kept, -1)][chunk] - start
         along = ((z - start) * chord.conj()).real / np.maximum(abs(chord) ** 2, 1e-9)
         distance = abs(z - start - along.clip(0, 1) * chord)
-        far = np.flatnonzero((distance > 1) & (distance == np.maximum.reduceat(distance, kept)[stretch]))
+        far = np.flatnonzero((distance > 1) & (distance == np.maximum.reduceat(distance, kept)[chunk]))
         if not len(far):
             return keep
-        keep[far[np.unique(stretch[far], return_index=True)[1]]] = True
+        keep[far[np.unique(chunk[far], return_index=True)[1]]] = True
 
 
 def hearts(grid: Grid, avoided: Floats) -> dict[int, Floats]:

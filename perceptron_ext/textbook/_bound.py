@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import loops_for
-from .._core.numpy_rows import entries
-from .._core.seam import Csr
-from .._input import as_matrix
-from .._labels import as_labels
-from .._model import LinearModel
-from .._sparse import regularised
+from .._core import backend_for
+from .._core.rows import entries
+from .._core.types import Csr
+from .._linear.model import LinearModel
+from .._validation.features import as_matrix
+from .._validation.labels import as_labels
+from .._validation.sparse import canonical
 from ..exceptions import InputError, InputTypeError
 
 
@@ -40,7 +40,7 @@ def mistake_bound(model: Any, X: Any, y: Any) -> MistakeBound:
         raise InputTypeError(f"mistake_bound takes a Perceptron or a textbook variant, not {model!r}.")
     if len(fitted.classes) != 2:
         raise InputError(f"Novikoff's bound is for two classes, and the model has {len(fitted.classes)}.")
-    rows = regularised(as_matrix(X)[0], loops_for(model.backend))
+    rows = canonical(as_matrix(X)[0], backend_for(model.backend))
     scores = model.decision_function(X)
     y = as_labels(y, len(scores))
     if not len(y) or not set(y.tolist()) <= set(fitted.classes.tolist()):

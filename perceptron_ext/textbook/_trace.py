@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.seam import Array, Floats
-from .._epochs import run_epochs
-from .._limits import MAX_TRACED_WEIGHTS
-from .._linear import LinearTrainer, Plan
-from .._settings import COUNT, checked
-from .._stretches import shuffled, stretches
+from .._core.types import Array, Floats
+from .._linear.fit import LinearTrainer, Plan
+from .._training.chunks import chunks, shuffled
+from .._training.epochs import run_epochs
+from .._validation.limits import MAX_TRACED_WEIGHTS
+from .._validation.settings import COUNT, checked
 from ..exceptions import InputError, InputTypeError
 
 
@@ -66,7 +66,7 @@ class _Recorder(LinearTrainer):
         record.initial = self._running()
 
     def _running(self) -> tuple[Floats, Any]:
-        table = self.state.tables.weights
+        table = self.state.parameters.weights
         return (
             (table[:-1, 0].copy(), table.item(-1)) if table.shape[1] == 1 else (table[:-1].T.copy(), table[-1].copy())
         )
@@ -75,17 +75,17 @@ class _Recorder(LinearTrainer):
         examples = shuffled(self.examples, self.loops, self.seed, first_epoch)
         rows = range(self.n_rows) if examples.rows is None else examples.rows.tolist()
         mistakes = updates = 0
-        for row, piece in zip(rows, stretches(examples, self.n_classifiers, longest=1), strict=True):
+        for row, piece in zip(rows, chunks(examples, self.n_classifiers, longest=1), strict=True):
             mistake, moved = self.learner.train(piece, self.state.steps)
             self.state.steps += 1
             mistakes, updates = mistakes + mistake, updates + moved
             if moved:
                 if len(self.record) == self.max_updates:
                     raise _Enough
-                if (len(self.record) + 1) * self.state.tables.weights.size > MAX_TRACED_WEIGHTS:
+                if (len(self.record) + 1) * self.state.parameters.weights.size > MAX_TRACED_WEIGHTS:
                     raise InputError(
                         f"A trace holds at most {MAX_TRACED_WEIGHTS:,} weights, and each update of this model has "
-                        f"{self.state.tables.weights.size:,}. Pass max_updates={len(self.record)} or less."
+                        f"{self.state.parameters.weights.size:,}. Pass max_updates={len(self.record)} or less."
                     )
                 self.record.updates.append(Update(first_epoch + 1, row, *self._running()))
         return [(mistakes, updates)]

@@ -4,15 +4,16 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._core import loops_for
-from .._core.seam import Array, Floats
+from .._core import backend_for
+from .._core.types import Array, Floats
 from .._estimator import Classifier
-from .._input import as_matrix, check_columns
-from .._linear import Plan, fit_linear
-from .._model import LinearModel
-from .._perceptron import CLASSIC, DEFAULTS
-from .._problem import prepare
-from .._settings import COUNT, POSITIVE, checked
+from .._linear import storage
+from .._linear.fit import Plan, fit_linear
+from .._linear.model import LinearModel
+from .._model_file.contents import Contents, Parts, expect
+from .._training.problem import prepare
+from .._validation.features import as_matrix, check_columns
+from .._validation.settings import CLASSIC, COUNT, DEFAULTS, POSITIVE, checked
 from ..exceptions import InputError
 
 _CLASSIC = DEFAULTS._replace(**CLASSIC)
@@ -34,7 +35,7 @@ class _Variant(Classifier):
 
     def _plan_for(self, X: Any, y: Any, steps_per_update: int, max_iter: int) -> Plan:
         eta0 = steps_per_update * checked("learning_rate", self.learning_rate, POSITIVE)
-        settings, loops = _CLASSIC._replace(eta0=eta0, max_iter=max_iter), loops_for(self.backend)
+        settings, loops = _CLASSIC._replace(eta0=eta0, max_iter=max_iter), backend_for(self.backend)
         return Plan(prepare(X, y, None, settings, loops, signs=True), settings, loops)
 
     def _train(self, plan: Plan, warn: bool) -> LinearModel:
@@ -46,6 +47,14 @@ class _Variant(Classifier):
             predictor, X = model.predictor(self.backend, plan.problem.examples.X)
             model.converged = np.array_equal(predictor.scores(X, None, None) >= 0, plan.problem.examples.labels)
         return model
+
+    def _describe(self) -> Parts:
+        return storage.describe(self._fitted())
+
+    def _restore(self, contents: Contents) -> None:
+        model = storage.restore(contents)
+        expect(model.classes.tolist() == [-1, 1], "the classes of a textbook perceptron must be -1 and +1")
+        self._model = model
 
     def decision_function(self, X: Any) -> Any:
         """The score of each row of a matrix, or of one 1-D row."""

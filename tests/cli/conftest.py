@@ -42,8 +42,8 @@ def run(put, capsys, monkeypatch):
 @pytest.fixture
 def read(put):
     """Read the content of a file as `train` does."""
-    from perceptron_ext._tables.source import Options
-    from perceptron_ext._tables.training_set import Request, read_training_set
+    from perceptron_ext.cli.readers.source import Options
+    from perceptron_ext.cli.readers.training_set import Request, read_training_set
 
     def training_set(content, **told):
         options = Options(**{name: told.pop(name) for name in Options._fields if name in told})
@@ -55,7 +55,7 @@ def read(put):
 @pytest.fixture(params=[2**21, 16], ids=["one block", "many blocks"])
 def blocks(request, monkeypatch):
     """Run the test on a file read whole, and again on one cut every few bytes."""
-    monkeypatch.setattr("perceptron_ext._tables.source.BLOCK_BYTES", request.param)
+    monkeypatch.setattr("perceptron_ext.cli.readers.source.BLOCK_BYTES", request.param)
 
 
 @pytest.fixture

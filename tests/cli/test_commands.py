@@ -229,7 +229,7 @@ STORED = {
 
 
 def test_the_stored_columns_have_the_documented_form(run, put):
-    from perceptron_ext._model_file import read
+    from perceptron_ext._loading import read
 
     run("train --model m.npz", put("x,c,y\n1,a,no\n5,1,yes\n2,a,no\n"))
     assert read("m.npz")[1] == {"table": STORED}
@@ -251,9 +251,7 @@ def test_the_stored_columns_have_the_documented_form(run, put):
     ],
 )
 def test_stored_columns_that_cannot_be_right_are_refused(run, put, change):
-    from perceptron_ext._model_file import write
-
-    write("m.npz", Perceptron().fit(np.eye(3), [0, 1, 0]), {"table": STORED | change})
+    Perceptron().fit(np.eye(3), [0, 1, 0])._save("m.npz", {"table": STORED | change})
     assert "m.npz is damaged" in run("predict m.npz", put("x,c\n1,a\n"), status=1).err
 
 

@@ -70,7 +70,7 @@ def test_numbers_with_a_unit_are_not_taken_for_text(read):
 def test_wide_one_hot_data_is_sparse_with_the_same_values(read, monkeypatch):
     content = table(f"k{i % 13}" if i % 7 else "" for i in range(60))
     dense = read(content).X
-    monkeypatch.setattr("perceptron_ext._tables.encode._SMALL", 0)
+    monkeypatch.setattr("perceptron_ext.cli.readers.encode._SMALL", 0)
     assert np.array_equal(read(content).X.toarray(), dense)
 
 

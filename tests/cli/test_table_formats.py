@@ -96,7 +96,7 @@ def test_every_form_gives_the_same_matrix(read, blocks, form):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_splitter_for_wide_tables_agrees(read, monkeypatch, form):
-    monkeypatch.setattr("perceptron_ext._tables.records._WIDE", 0)
+    monkeypatch.setattr("perceptron_ext.cli.readers.records._WIDE", 0)
     assert read(FORMS[form]).X.tolist() == X
 
 

@@ -1,0 +1,83 @@
+"""The values that cross between Python and the inner loops of either backend."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int32]
+
+
+class Csr(NamedTuple):
+    """Sparse rows: float32 or float64 values, with `columns` and `starts` both int32 or both int64."""
+
+    values: Array
+    columns: Array
+    starts: Array
+    shape: tuple[int, int]
+
+
+#: Sparse rows, or a float64, float32 or uint8 matrix in C order. Scoring takes Fortran order too.
+Matrix: TypeAlias = Array | Csr
+
+
+class Examples(NamedTuple):
+    """Labelled rows. `rows` says which to visit and in what order; None is all, as stored."""
+
+    X: Matrix
+    labels: Indices
+    sample_weight: Floats | None = None
+    rows: Indices | None = None
+
+
+class Parameters(NamedTuple):
+    """What training changes. Each table has a row for each column of X, then the bias; a column for each classifier.
+
+    `sums` is Σ (steps before a change) × (the change), so the mean over all steps is `weights - sums * (1 / steps)`.
+    `absorbed` is what the l1 penalty has taken from each weight so far.
+    """
+
+    weights: Floats
+    sums: Floats | None = None
+    absorbed: Floats | None = None
+
+
+class Scaling(NamedTuple):
+    """Training sees a value x as `(x - centre) * factor`. `centred` lists the columns whose centre is not zero."""
+
+    centre: Floats
+    factor: Floats
+    centred: Indices
+
+
+class Rule(NamedTuple):
+    """The learning rule, in raw units."""
+
+    eta0: float
+    margin: float = 0.0
+    joint: bool = False
+    fit_intercept: bool = True
+    zero_is_positive: bool = False  # a positive row with a score of exactly 0 is then no mistake
+    period: int = 0  # the penalty is applied after each `period` steps; 0 is no penalty
+    decay: float = 1.0  # the l2 penalty: each period multiplies the weights by this
+    l1: float = 0.0  # the l1 penalty of one step, in scaled units
+    rest_factors: Floats | None = None  # for each class, a factor on its rows' updates of the other classes
+
+
+def aligned(array: Any) -> Any:
+    """The array, or a copy if unpickling has left it at an address that its items may not have."""
+    return array if array is None or array.flags.aligned else array.copy()
+
+
+class NotCanonical(Exception):
+    """A sparse row's bounds or columns are out of range, or its columns do not strictly increase."""
+
+
+#: `within` up to this is the test that values are finite.
+LARGEST = float(np.finfo(np.float64).max)
+#: Below this a value cannot give a column its scale: its square would underflow.
+SMALLEST_SCALE = 1e-140
+#: A value is far if, scaled, it is larger than this. A stream then checks whether its scales still hold.
+FAR = 16.0

@@ -1,0 +1,1 @@
+"""The linear perceptron: its estimator, its model, `fit` and `partial_fit`."""

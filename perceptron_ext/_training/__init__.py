@@ -1,0 +1,1 @@
+"""What the linear and the dual form share in training: epochs, stopping, scaling, and cutting work into chunks."""

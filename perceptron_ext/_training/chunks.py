@@ -1,0 +1,67 @@
+"""Cuts work on X into chunks short enough for Ctrl-C. Where the cuts fall never changes a result."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._core.types import Csr, Examples, Matrix
+from .._validation.features import is_native, row_range, row_width, to_native
+
+if TYPE_CHECKING:
+    from .._core.interface import Backend
+
+#: The work of one chunk, in multiplications: some tens of milliseconds at worst. The NumPy loops see Ctrl-C anyway.
+CHUNK_WORK = 2**26
+#: The most values that are converted at a time.
+CONVERTED = 2**20
+
+
+def row_cost(X: Matrix, n_classifiers: int) -> int:
+    """About what a row costs, in multiplications. A sparse value may miss the cache."""
+    if isinstance(X, Csr):
+        return 32 + 2 * row_width(X) * (8 + n_classifiers)
+    return 32 + (X.shape[1] + 8) * n_classifiers
+
+
+def n_visits(examples: Examples) -> int:
+    return len(examples.labels if examples.rows is None else examples.rows)
+
+
+def visits(examples: Examples, start: int, stop: int) -> Examples:
+    """Some of the visits, with no copy."""
+    X, labels, weights, rows = examples
+    if rows is not None:
+        return Examples(X, labels, weights, rows[start:stop])
+    return Examples(row_range(X, start, stop), labels[start:stop], None if weights is None else weights[start:stop])
+
+
+def chunks(
+    examples: Examples, n_classifiers: int, longest: int = CHUNK_WORK, training: bool = False
+) -> Iterable[Examples]:
+    """The examples in order, in pieces that the loops can read: a memory map of another type is converted in bits."""
+    native, n = is_native(examples.X), n_visits(examples)
+    size = max(4, CHUNK_WORK // row_cost(examples.X, n_classifiers))
+    if training and not isinstance(examples.X, Csr):
+        size = max(size, 1024)  # each call copies the weights, and looks for Ctrl-C by itself
+    size = min(longest, size if native else min(size, 1 + CONVERTED // row_width(examples.X)))
+    if native and 0 < n <= size:
+        return (examples,)
+    pieces = (visits(examples, start, start + size) for start in range(0, n, size))
+    return pieces if native else map(_converted, pieces)
+
+
+def _converted(piece: Examples) -> Examples:
+    X, labels, weights, rows = piece
+    assert not isinstance(X, Csr)
+    picked = slice(None) if rows is None else rows
+    return Examples(to_native(X[picked]), labels[picked], None if weights is None else weights[picked])
+
+
+def shuffled(examples: Examples, loops: "Backend", seed: int | None, epoch: int) -> Examples:
+    """The examples in this epoch's order."""
+    if seed is None:
+        return examples
+    order = np.empty(n_visits(examples), np.int32)
+    loops.shuffle(order, examples.rows, seed, epoch)
+    return Examples(examples.X, examples.labels, examples.sample_weight, order)
