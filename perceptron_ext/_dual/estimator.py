@@ -9,6 +9,7 @@ from .._core.kernels import KERNELS
 from .._core.types import Array, Floats, Indices, Matrix
 from .._estimator import Classifier
 from .._model_file.contents import Contents, Parts
+from .._training.observer import Observer
 from .._training.problem import prepare
 from .._validation.features import as_matrix, check_columns
 from .._validation.settings import (
@@ -146,10 +147,14 @@ class KernelPerceptron(Classifier):
         y : one label for each row, of any sortable kind
         sample_weight : a factor on each row's updates; zero is the same as dropping the row
         """
+        return self._fit(X, y, sample_weight)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any = None, observer: Observer | None = None) -> Self:
+        """`fit`, and the hook of the trace: an observer is told of each update, and does not change the result."""
         own = KernelSettings._make(checked(name, getattr(self, name), kind) for name, kind in KINDS.items())
         settings = check_settings(tuple(map(vars(self).get, Settings._fields, DEFAULTS)), DEFAULTS)
         loops = backend_for(settings.backend)
-        self._model = fit_kernel(prepare(X, y, sample_weight, settings, loops), settings, own, loops)
+        self._model = fit_kernel(prepare(X, y, sample_weight, settings, loops), settings, own, loops, observer)
         return self
 
     def _checked(self, X: Any) -> tuple[Matrix, Array | None]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._training.epochs import run_epochs, warn_if_unfinished
+from .._training.observer import Observer
 from .._training.problem import Problem
 from .._validation.limits import MAX_WEIGHTS
 from .._validation.settings import Settings
@@ -18,7 +19,9 @@ if TYPE_CHECKING:
     from .._core.interface import Backend
 
 
-def fit_kernel(problem: Problem, settings: Settings, own: KernelSettings, loops: "Backend") -> KernelModel:
+def fit_kernel(
+    problem: Problem, settings: Settings, own: KernelSettings, loops: "Backend", observer: Observer | None = None
+) -> KernelModel:
     n_rows, n_columns = problem.examples.X.shape
     if n_rows * problem.n_classifiers > MAX_WEIGHTS:
         raise InputError(
@@ -27,6 +30,7 @@ def fit_kernel(problem: Problem, settings: Settings, own: KernelSettings, loops:
         )
     try:
         trainer = (PrecomputedTrainer if own.kernel == "precomputed" else KernelTrainer)(problem, settings, own, loops)
+        trainer.observer = observer
         outcome = run_epochs(trainer, settings, problem.validation)
     except FloatingPointError:
         problem.refuse_not_finite()

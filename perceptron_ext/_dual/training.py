@@ -12,6 +12,8 @@ import numpy as np
 from .._core.arithmetic import running_total, winners
 from .._core.kernels import LONGEST, SupportRows, kernel_values, squared_lengths
 from .._core.types import Array, Csr, Examples, Floats, Indices, Matrix, Parameters
+from .._training.chunks import n_visits, visits
+from .._training.observer import Observer, Update, observed_epoch
 from .._training.problem import Problem
 from .._training.scoring import ErrorCounter
 from .._training.state import State
@@ -46,13 +48,14 @@ class DualTrainer(ErrorCounter):
     basis: SupportRows
     examples: Examples
     numbers_in_X: Indices | None = None  # of the rows of the basis, if it leaves some out
+    observer: Observer | None = None
 
     @np.errstate(all="ignore")
     def start(self, problem: Problem, settings: Settings, own: KernelSettings, diagonal: Floats) -> None:
         """Get ready to train. `diagonal` is the kernel of each visited row with itself."""
         X, labels, weights, self.rows = self.examples
         n, K, n_visited = len(labels), problem.n_classifiers, len(diagonal)
-        self.seed, self.n_jobs = problem.seed, settings.n_jobs
+        self.seed, self.n_jobs, self.n_rows_in_X = problem.seed, settings.n_jobs, len(problem.examples.labels)
         self.state = State(
             Parameters(np.zeros((n + 1, K)), np.zeros((n + 1, K)) if settings.keep == "average" else None)
         )
@@ -75,11 +78,28 @@ class DualTrainer(ErrorCounter):
         for epoch in range(first_epoch, first_epoch + most):
             if self.seed is not None:
                 self.loops.shuffle(self.order, self.rows, self.seed, epoch)
-            tallies.append(self.running.train(self.learner, self.visits, self.state.steps))
-            self.state.steps += len(self.order)
+            tallies.append(self._observed_epoch(epoch, self.observer) if self.observer else self._visit(self.visits))
             if not tallies[-1][1]:
                 break
         return tallies
+
+    def _visit(self, examples: Examples) -> tuple[int, int]:
+        tally = self.running.train(self.learner, examples, self.state.steps)
+        self.state.steps += n_visits(examples)
+        return tally
+
+    def _observed_epoch(self, epoch: int, observer: Observer) -> tuple[int, int]:
+        numbers, weights = self.numbers_in_X, self.state.parameters.weights
+
+        def notify(row: int) -> None:
+            shown = weights
+            if numbers is not None:
+                shown = np.zeros((self.n_rows_in_X + 1, weights.shape[1]))
+                shown[np.append(numbers, -1)] = weights
+            observer(Update(epoch + 1, row if numbers is None else numbers.item(row), self.state.steps, shown))
+
+        singles = ((row, visits(self.visits, place, place + 1)) for place, row in enumerate(self.order.tolist()))
+        return observed_epoch(singles, self._visit, notify)
 
     def weights(self, average: bool) -> Floats:
         return self._finite(self.state.result(average))

@@ -8,24 +8,21 @@ import numpy as np
 
 from .._core import backend_for
 from .._core.arithmetic import running_total
-from .._core.types import Array, Floats, Matrix
-from .._estimator import Classifier
-from .._model_file.contents import Contents, Parts
+from .._core.types import Array, Floats
 from .._training.problem import Problem, prepare
-from .._training.scoring import Predictor
-from .._validation.features import as_matrix, check_columns
+from .._validation.features import check_columns
 from .._validation.labels import as_labels, encode
 from .._validation.settings import CLASSIC, CLASSIC_SETTINGS, DEFAULTS, Settings, check_settings
 from ..exceptions import InputError
-from . import storage
+from .base import LinearClassifier
 from .fit import Plan, fit_linear
-from .model import LinearModel, with_weights
+from .model import with_weights
 from .stream import learn_batch
 
 _parameters = operator.attrgetter(*Settings._fields)
 
 
-class Perceptron(Classifier):
+class Perceptron(LinearClassifier):
     """A linear classifier that is good by default, and gives the same bits on every machine.
 
     `Perceptron.classic()` is the textbook algorithm.
@@ -85,7 +82,6 @@ class Perceptron(Classifier):
     (array([[1., 1.]]), array([-3.]), [2, 1, 1, 2, 1, 0])
     """
 
-    _model: LinearModel | None = None
     _classes_ahead: Any = None  # the `classes` of a first batch that had nothing to learn from
     _routed: ClassVar = {
         "fit": ("coef_init", "intercept_init", "sample_weight"),
@@ -199,13 +195,6 @@ class Perceptron(Classifier):
             self._classes_ahead = copy.copy(classes)
         return self
 
-    def _predictor(self, X: Any) -> tuple[Predictor, Matrix, Array | None]:
-        model: LinearModel = self._model or self._fitted()
-        X, names = as_matrix(X)
-        check_columns(X, names, model.n_columns, model.names, "Perceptron")
-        predictor, X = model.predictor(self.backend, X)
-        return predictor, X, names
-
     def predict(self, X: Any) -> Array:
         """The class of each row. A score of zero gives `classes_[0]`, and equal scores give the first class."""
         predictor, X, names = self._predictor(X)
@@ -213,8 +202,7 @@ class Perceptron(Classifier):
 
     def decision_function(self, X: Any) -> Floats:
         """The scores: one for each row with two classes, else one for each row and class."""
-        predictor, X, names = self._predictor(X)
-        return predictor.scores(X, names, self.n_jobs)
+        return self._scores(X, self.n_jobs)
 
     def loss(self, X: Any, y: Any) -> float:
         """The perceptron criterion: minus the sum of `y * score` over the misclassified rows.
@@ -236,12 +224,6 @@ class Perceptron(Classifier):
             scores[np.arange(len(labels)), labels] *= -1
             shortfalls = scores.ravel()
         return float(running_total(np.maximum(shortfalls, 0)))
-
-    def _describe(self) -> Parts:
-        return storage.describe(self._fitted())
-
-    def _restore(self, contents: Contents) -> None:
-        self._model = storage.restore(contents)
 
     def set_partial_fit_request(self, **aliases: bool | str | None) -> Self:
         """Say which metadata scikit-learn's meta-estimators pass to `partial_fit`."""

@@ -7,6 +7,7 @@ import numpy as np
 from .._core.types import Examples, Floats
 from .._training.chunks import CHUNK_WORK, chunks, n_visits, row_cost, shuffled
 from .._training.epochs import run_epochs, warn_if_unfinished
+from .._training.observer import Observer, Update, observed_epoch
 from .._training.problem import Problem
 from .._training.scoring import ErrorCounter
 from .._training.state import State
@@ -34,11 +35,17 @@ class Plan(NamedTuple):
     zero_is_positive: bool = False
     width: int | None = None  # of the caller's X, if the problem's has been narrowed
 
+    def starting_weights(self) -> Floats:
+        """The weights before the first update, in a new array that is shaped as `Update.weights`."""
+        shape = self.problem.examples.X.shape[1] + 1, self.problem.n_classifiers
+        return np.zeros(shape) if self.initial is None else self.initial.copy()
 
-def fit_linear(plan: Plan, warn: bool = True) -> LinearModel:
+
+def fit_linear(plan: Plan, observer: Observer | None = None, warn: bool = True) -> LinearModel:
+    """Train a model. An observer is told of each update, and does not change the result."""
     problem = plan.problem
     # The tables of a plain fit are too few for narrowing to pay.
-    worthwhile = plan.initial is None and (plan.settings.needs_statistics or problem.n_classifiers > 1)
+    worthwhile = not observer and plan.initial is None and (plan.settings.needs_statistics or problem.n_classifiers > 1)
     found = narrowed(problem.examples.X, n_visits(problem.examples)) if worthwhile else None
     if found:
         narrowing, X = found
@@ -46,7 +53,7 @@ def fit_linear(plan: Plan, warn: bool = True) -> LinearModel:
         narrow = problem._replace(examples=problem.examples._replace(X=X), validation=held_out)
         plan = plan._replace(problem=narrow, width=narrowing.width)
     try:
-        trainer = LinearTrainer(plan)
+        trainer = ObservedTrainer(plan, observer) if observer else LinearTrainer(plan)
         outcome = run_epochs(trainer, plan.settings, plan.problem.validation)
     except FloatingPointError:
         problem.refuse_not_finite()
@@ -133,3 +140,21 @@ class LinearTrainer(ErrorCounter):
         weights, sums, absorbed = self.state.parameters
         as_they_are = sums is None and absorbed is None and not self.pockets
         return self._finite(weights if as_they_are else self.state.result(average))
+
+
+class ObservedTrainer(LinearTrainer):
+    """Trains on one row at a time, and tells an observer of each update."""
+
+    def __init__(self, plan: Plan, observer: Observer) -> None:
+        super().__init__(plan._replace(settings=plan.settings._replace(n_jobs=1)))
+        self.observer = observer
+
+    def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
+        state, examples = self.state, shuffled(self.examples, self.loops, self.seed, first_epoch)
+        rows = range(self.n_rows) if examples.rows is None else examples.rows.tolist()
+        tally = observed_epoch(
+            zip(rows, chunks(examples, self.n_classifiers, longest=1), strict=True),
+            lambda example: train_once(self.learner, state, example),
+            lambda row: self.observer(Update(first_epoch + 1, row, state.steps, state.parameters.weights)),
+        )
+        return [tally]

@@ -56,6 +56,8 @@ class LinearModel:
             self.published = table = self.state.result()
         return table
 
+    coefficients = table
+
     def is_edited(self) -> bool:
         """Whether predictions follow other weights than the state's: the user's, or those that `fit` chose."""
         table = self.published
