@@ -1,5 +1,7 @@
 """A fast, exactly reproducible perceptron."""
 
+from typing import TYPE_CHECKING
+
 from ._core import get_backend
 from ._dual import KernelPerceptron
 from ._linear.estimator import Perceptron
@@ -15,7 +17,23 @@ __all__ = [
     "NotFittedError",
     "Perceptron",
     "PerceptronError",
+    "TablePerceptron",
     "get_backend",
     "load",
     "verify",
 ]
+
+if TYPE_CHECKING:
+    from ._table import TablePerceptron
+else:
+
+    def __getattr__(name: str) -> type:
+        """Import `TablePerceptron` on first use, so that importing the package stays quick."""
+        if name != "TablePerceptron":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from ._table import TablePerceptron
+
+        return TablePerceptron
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,43 +1,50 @@
-"""Opening a model file, whichever estimator it holds."""
+"""Opening a stored model, whichever estimator it holds."""
 
-import importlib
 import os
-from typing import Any
+import sys
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
-from ._core import compiled
+from ._dual import KernelPerceptron
+from ._estimator import Estimator
+from ._estimator.storage import from_contents
+from ._linear.estimator import Perceptron
+from ._model_file import old_pickles
 from ._model_file.contents import expect
 
-#: For each name in a file, the public module that has the estimator.
-_MODULES = {
-    "Perceptron": "perceptron_ext",
-    "KernelPerceptron": "perceptron_ext",
-    "RosenblattPerceptron": "perceptron_ext.textbook",
-    "GradientPerceptron": "perceptron_ext.textbook",
-}
+if TYPE_CHECKING:
+    from ._table import TablePerceptron
+    from .textbook import GradientPerceptron, RosenblattPerceptron
+
+    AnyEstimator: TypeAlias = (
+        Perceptron | KernelPerceptron | TablePerceptron | RosenblattPerceptron | GradientPerceptron
+    )
+
+_Kind = TypeVar("_Kind", bound=Estimator)
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Any, dict[str, Any] | None]:
+def read(path: str | os.PathLike[str], kind: type = Estimator) -> tuple[Any, dict[str, Any] | None]:
     """The estimator in a file, and the `extra` that was saved with it."""
     from ._model_file import archive
-    from ._model_file.values import unpack
 
     with archive.opened(path) as contents:
-        name = contents.field("estimator", str)
-        expect(name in _MODULES, f"it holds a {name[:50]!r}, which this release does not know. Upgrade perceptron-ext")
-        estimator = getattr(importlib.import_module(_MODULES[name]), name)()
-        estimator.set_params(**{key: unpack(value) for key, value in contents.field("parameters", dict).items()})
-        if estimator.backend == "cython" and compiled() is None:
-            estimator.backend = "auto"
-        estimator._restore(contents)
+        estimator = from_contents(contents)
+        expect(isinstance(estimator, kind), f"it holds a {type(estimator).__name__}, not a {kind.__name__}")
         return estimator, contents.field("extra", dict, type(None))
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+@overload
+def load(path: str | os.PathLike[str]) -> "AnyEstimator": ...
+@overload
+def load(path: str | os.PathLike[str], kind: type[_Kind]) -> _Kind: ...
+def load(path: str | os.PathLike[str], kind: type = Estimator) -> Any:
     """Read a model that `save` or the command line wrote. No code in the file is ever run.
 
     Parameters
     ----------
     path : str or path
+    kind : class, optional
+        The estimator that the file must hold, such as `Perceptron`. A type checker then knows the result's type.
 
     Returns
     -------
@@ -46,6 +53,18 @@ def load(path: str | os.PathLike[str]) -> Any:
     Raises
     ------
     ModelFileError
-        If the file is damaged, is no model file, is past the size limits, or needs a later release.
+        If the file is damaged, is no model file, is past the size limits, needs a later release, or holds another kind.
     """
-    return read(path)[0]
+    return read(path, kind)[0]
+
+
+def _provide_old_modules() -> None:
+    """Let pickle find the classes that pickles of format version 1 name."""
+    classes = {kind.__name__: kind for kind in (Perceptron, KernelPerceptron, *old_pickles.CLASSES)}
+    for name in old_pickles.MODULES:
+        module = ModuleType(f"{__package__}.{name}")
+        vars(module).update(classes)
+        sys.modules[module.__name__] = module
+
+
+_provide_old_modules()

@@ -1,4 +1,4 @@
-"""The model file, which docs/model-file.md specifies. It knows no estimator.
+"""Stored models, as docs/model-file.md specifies them. Nothing here knows an estimator.
 
-Its parts are imported on first use, as zipfile is slow to.
+`archive` and `values` are imported on first use, since the standard modules that they need are slow to import.
 """

@@ -13,6 +13,7 @@ import pytest
 from support import assert_same_model, noisy, quietly
 
 from perceptron_ext import InputError, KernelPerceptron, NotFittedError, Perceptron, _core, _loading, load
+from perceptron_ext._estimator import storage
 from perceptron_ext._model_file import archive
 from perceptron_ext.exceptions import MissingDependencyError
 from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron
@@ -184,7 +185,7 @@ def test_a_model_from_the_compiled_core_opens_without_it(path, monkeypatch):
     assert reloaded(model, path).backend == "cython"
     scores = model.decision_function(X)
     monkeypatch.delenv("PERCEPTRON_EXT_BACKEND", raising=False)
-    for module in (_core, _loading):
+    for module in (_core, storage):
         monkeypatch.setattr(module, "compiled", lambda: None)
     np.testing.assert_array_equal(load(path).decision_function(X), scores)
 

@@ -87,7 +87,7 @@ def header(shape):
 @pytest.mark.parametrize(
     ("which", "fields", "arrays", "cause"),
     [
-        (0, {"version": 2}, {}, "newer format version 2"),
+        (0, {"version": 3}, {}, "newer format version 3"),
         (0, {"estimator": "os.system"}, {}, "does not know"),
         (0, {"n_columns": 10**12}, {}, "the limit is"),
         (0, {"n_columns": 4}, {}, r"shape \(4, 3\), not float64 of shape \(5, 3\)"),
@@ -111,7 +111,7 @@ def header(shape):
         (1, {}, {"factor.positions": np.array([0, 7, 5000])}, "positions"),
         (1, {}, {"factor.positions": np.array([-1, 7, 8])}, "positions"),
         (1, {}, {"factor.positions": np.array([7, 7, 8])}, "positions"),
-        (1, {"sparse": {"errors": [10**13]}}, {"errors.positions": np.arange(2)}, "stored as sparse"),
+        (1, {"sparse": {"errors": [10**6]}}, {"errors.positions": np.arange(2)}, "stored as sparse"),
         (2, {"classes": {"dtype": "<i8", "items": [0, 1]}}, {}, r"-1 and \+1"),
         (3, {"kernel": "sigmoid"}, {}, "in its kernel"),
         (3, {"degree": 10**9}, {}, "in its degree"),
