@@ -21,6 +21,8 @@ def as_matrix(X: Any) -> tuple[Matrix, Array | None]:
     """X as sparse rows or a 2-D array of numbers, in any type and layout; and its column names, if it has any."""
     names = None
     if type(X) is not np.ndarray:
+        if type(X) is Csr:
+            return X, None
         sparse = sys.modules.get("scipy.sparse")  # whoever holds a sparse matrix has imported SciPy
         if sparse and sparse.issparse(X):
             _check_shape(X.shape)
