@@ -1,7 +1,18 @@
-"""The perceptron as courses and books present it: two variants, a step-by-step trace, and Novikoff's bound."""
+"""The perceptron as courses and books present it: its variants, a step-by-step trace, and two theorems' figures."""
 
 from ._bound import MistakeBound, mistake_bound
+from ._separability import Separability, is_separable
 from ._trace import Trace, Update, trace
 from ._variants import GradientPerceptron, RosenblattPerceptron
 
-__all__ = ["GradientPerceptron", "MistakeBound", "RosenblattPerceptron", "Trace", "Update", "mistake_bound", "trace"]
+__all__ = [
+    "GradientPerceptron",
+    "MistakeBound",
+    "RosenblattPerceptron",
+    "Separability",
+    "Trace",
+    "Update",
+    "is_separable",
+    "mistake_bound",
+    "trace",
+]
