@@ -13,15 +13,19 @@ PRIME = 2**31 - 1
 
 
 def separates(X: Any, signs: Floats, weights: Floats, bias: float) -> bool:
-    """Whether the line has every row strictly on its side, both in float64 and in exact arithmetic."""
+    """Whether the line has every row strictly on its side, in float64 and in exact arithmetic.
+
+    The margin must exceed the rounding of the values themselves. Otherwise the decimals (0.1, 0.3), (0.2, 0.6) and
+    (0.3, 0.9) would pass for a triangle.
+    """
     margins = signs * (X @ weights + bias)
     if not ((margins > 0) & (margins < np.inf)).all():
         return False
     error_bounds = (len(weights) + 2) * EPSILON * (abs(X) @ np.abs(weights) + abs(bias)) + TINY
     for index in np.flatnonzero(margins <= error_bounds):
         row = sparse.csr_array(X[[index]])
-        products = (Fraction(x) * Fraction(w) for x, w in zip(row.data, weights[row.indices], strict=True))
-        if int(signs[index]) * sum(products, Fraction(bias)) <= 0:
+        products = [Fraction(x) * Fraction(w) for x, w in zip(row.data, weights[row.indices], strict=True)]
+        if int(signs[index]) * sum(products, Fraction(bias)) * 2**53 <= sum(map(abs, products)):
             return False
     return True
 

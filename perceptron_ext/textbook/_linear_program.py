@@ -34,23 +34,32 @@ class Candidate(NamedTuple):
 
 
 def candidates(X: Any, signs: Floats) -> Iterator[Candidate]:
+    """The solutions with each column divided by its range, and then by its typical size, which no outlier decides."""
+    columns, centre, spread, Z = _standardised(X, signs)
+    yield from _magnifying(Z, columns, centre, spread, X.shape[1])
+    stored = sparse.csr_array(Z)
+    stored.eliminate_zeros()
+    typical = np.exp(np.bincount(stored.indices, np.log(np.abs(stored.data))) / np.bincount(stored.indices))
+    yield from _magnifying(Z @ sparse.diags(1 / typical), columns, centre, spread * typical[:-1], X.shape[1])
+
+
+def _magnifying(Z: Any, columns: NDArray[np.intp], centre: Floats, spread: Floats, width: int) -> Iterator[Candidate]:
     """Solve the program, and then again in coordinates that magnify what the solver could not resolve.
 
     The first retry whitens all the rows in use, which helps where columns nearly depend on each other. The later ones
     whiten the rows that hold the solution, which widens a narrow gap between them.
     """
-    columns, centre, spread, Z = _standardised(X, signs)
-    used = np.unique(np.linspace(0, len(signs) - 1, max(FIRST_ROWS, 2 * len(columns))).astype(np.intp))
+    used = np.unique(np.linspace(0, Z.shape[0] - 1, max(FIRST_ROWS, 2 * len(columns))).astype(np.intp))
     transforms: list[Floats] = []
     for retry in range(MAX_RETRIES + 1):
         lengths = _dense(abs(Z).max(axis=1)).ravel()
-        solution = _solve_on_few_rows(Z, lengths, used)
+        solution = _solve_on_few_rows(Z, lengths, used) if np.isfinite(lengths).all() else None
         if solution is None:
             return
         line, duals, used = solution
         for transform in reversed(transforms):
             line = transform @ line
-        weights, support = np.zeros(X.shape[1]), duals > TOLERANCE / 1000
+        weights, support = np.zeros(width), duals > TOLERANCE / 1000
         weights[columns] = line[:-1] / spread
         rows = used[support]
         yield Candidate(weights, float(line[-1] - weights[columns] @ centre), rows, duals[support] / lengths[rows])

@@ -1,22 +1,16 @@
 """Two presets of the engine, under the names that courses use."""
 
+import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from .._core import backend_for
-from .._core.types import Array, Floats
-from .._estimator import Classifier
-from .._linear import storage
-from .._linear.fit import Plan, fit_linear
-from .._linear.model import LinearModel
-from .._model_file.contents import Contents, Parts, expect
-from .._training.problem import prepare
-from .._validation.features import as_matrix, check_columns
-from .._validation.settings import CLASSIC, COUNT, DEFAULTS, POSITIVE, checked
+from .._core.types import Floats
+from .._linear import hook
+from .._model_file.contents import Contents, expect
+from .._validation.settings import COUNT, POSITIVE, checked
 from ..exceptions import InputError
-
-_CLASSIC = DEFAULTS._replace(**CLASSIC)
 
 
 def _as_one_row(x: Any) -> Any:
@@ -26,49 +20,39 @@ def _as_one_row(x: Any) -> Any:
     return x.reshape(1, -1) if hasattr(x, "ndim") and hasattr(x, "reshape") else [x]
 
 
-class _Variant(Classifier):
+class _Variant(hook.LinearClassifier):
     """The classic rule on the labels -1 and +1, where a score of zero predicts +1."""
 
-    _model: LinearModel | None = None
     _routed: ClassVar = {"score": ("sample_weight",)}
     learning_rate: float
 
-    def _plan_for(self, X: Any, y: Any, steps_per_update: int, max_iter: int) -> Plan:
+    def _plan_for(self, X: Any, y: Any, steps_per_update: int, max_iter: int) -> hook.Plan:
         eta0 = steps_per_update * checked("learning_rate", self.learning_rate, POSITIVE)
-        settings, loops = _CLASSIC._replace(eta0=eta0, max_iter=max_iter), backend_for(self.backend)
-        return Plan(prepare(X, y, None, settings, loops, signs=True), settings, loops)
+        return hook.classic_plan(X, y, backend=self.backend, signs=True, eta0=eta0, max_iter=max_iter)
 
-    def _train(self, plan: Plan, warn: bool) -> LinearModel:
-        model = fit_linear(plan, warn=warn)
+    def _train(self, X: Any, plan: hook.Plan, warn: bool) -> hook.LinearModel:
+        model = hook.train(plan, warn=warn)
         if model.errors[-1] == 0:
             model.converged = True
         else:
             # The engine takes a score of zero for the first class, and `predict` here takes it for the second.
-            predictor, X = model.predictor(self.backend, plan.problem.examples.X)
-            model.converged = np.array_equal(predictor.scores(X, None, None) >= 0, plan.problem.examples.labels)
+            trained = copy.copy(self)
+            trained._model = model
+            model.converged = np.array_equal(trained._scores(X) >= 0, plan.problem.examples.labels)
         return model
 
-    def _describe(self) -> Parts:
-        return storage.describe(self._fitted())
-
     def _restore(self, contents: Contents) -> None:
-        model = storage.restore(contents)
-        expect(model.classes.tolist() == [-1, 1], "the classes of a textbook perceptron must be -1 and +1")
-        self._model = model
+        super()._restore(contents)
+        expect(self.classes_.tolist() == [-1, 1], "the classes of a textbook perceptron must be -1 and +1")
 
-    def decision_function(self, X: Any) -> Any:
+    def decision_function(self, X: Any) -> Floats:
         """The score of each row of a matrix, or of one 1-D row."""
-        model: LinearModel = self._fitted()
         is_row = np.ndim(X[:1] if isinstance(X, list | tuple) else X) == 1
-        X, names = as_matrix(_as_one_row(X) if is_row else X)
-        check_columns(X, names, model.n_columns, model.names, type(self).__name__)
-        predictor, X = model.predictor(self.backend, X)
-        scores = predictor.scores(X, names, None)
-        return scores[0] if is_row else scores
+        return self._scores(_as_one_row(X))[0] if is_row else self._scores(X)
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> NDArray[np.int64]:
         """+1 where the score is 0 or more, else -1; for a matrix, or for one 1-D row."""
-        return (self.decision_function(X) >= 0) * 2 - 1
+        return (self.decision_function(X) >= 0).astype(np.int64) * 2 - 1
 
 
 class RosenblattPerceptron(_Variant):
@@ -92,7 +76,7 @@ class RosenblattPerceptron(_Variant):
         self.random_state = random_state
         self.backend = backend
 
-    def _plan(self, X: Any, y: Any) -> Plan:
+    def _plan(self, X: Any, y: Any) -> hook.Plan:
         plan = self._plan_for(X, y, 2, checked("num_iter", self.num_iter, COUNT))  # target - prediction is ±2
         try:
             generator = np.random.RandomState(self.random_state)
@@ -101,28 +85,28 @@ class RosenblattPerceptron(_Variant):
         draws = generator.normal(0.0, 0.01, 1 + plan.problem.examples.X.shape[1])
         return plan._replace(initial=np.concatenate([draws[1:], draws[:1]])[:, None], zero_is_positive=True)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: ArrayLike) -> Self:
         """Train on rows in order, with the labels -1 and +1."""
-        model = self._train(self._plan(X, y), warn=False)
-        model.errors += [0] * (self.num_iter - len(model.errors))  # after an epoch with no mistake, all are alike
+        model = self._train(X, self._plan(X, y), warn=False)
+        model.errors += [0] * (self.num_iter - len(model.errors))  # the engine stops at an epoch with no mistake
         self._model = model
         return self
 
-    def predict_input(self, X: Any) -> Any:
+    def predict_input(self, X: Any) -> Floats:
         """The score of each row of a matrix, or of one 1-D row."""
         return self.decision_function(X)
 
     @property
     def w_(self) -> Floats:
         """The bias, then the weights. Assign a whole array to change them."""
-        weights = np.roll(self._fitted().table()[:, 0], 1)
+        weights = np.roll(self._fitted().coefficients()[:, 0], 1)
         weights.flags.writeable = False
         return weights
 
     @w_.setter
-    def w_(self, value: Any) -> None:
-        value = np.ravel(value)
-        self._fitted().assign(value[1:], value[:1], "Each part of w_, the bias and the weights,")
+    def w_(self, value: ArrayLike) -> None:
+        weights = np.ravel(value)
+        self._fitted().assign(weights[1:], weights[:1], "Each part of w_, the bias and the weights,")
 
 
 class GradientPerceptron(_Variant):
@@ -141,31 +125,31 @@ class GradientPerceptron(_Variant):
         self.max_iter = max_iter
         self.backend = backend
 
-    def _plan(self, X: Any, y: Any) -> Plan:
+    def _plan(self, X: Any, y: Any) -> hook.Plan:
         plan = self._plan_for(X, y, 1, checked("max_iter", self.max_iter))
         initial = np.ones((plan.problem.examples.X.shape[1] + 1, 1))
         initial[-1] = 0
         return plan._replace(initial=initial)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: ArrayLike) -> Self:
         """Train on rows in order, with the labels -1 and +1."""
-        self._model = self._train(self._plan(X, y), warn=True)
+        self._model = self._train(X, self._plan(X, y), warn=True)
         return self
 
     @property
     def w(self) -> Floats:
         """The weights."""
-        return self._fitted().table()[:-1, 0]
+        return self._fitted().coefficients()[:-1, 0]
 
     @w.setter
-    def w(self, value: Any) -> None:
+    def w(self, value: ArrayLike) -> None:
         self._fitted().assign(np.asarray(value), None, "w")
 
     @property
     def b(self) -> Floats:
         """The bias, in an array of length 1."""
-        return self._fitted().table()[-1]
+        return self._fitted().coefficients()[-1]
 
     @b.setter
-    def b(self, value: Any) -> None:
+    def b(self, value: ArrayLike) -> None:
         self._fitted().assign(None, np.asarray(value), "b")

@@ -146,6 +146,39 @@ def test_li_hangs_trace_and_its_table(backend):
     assert lines[:3] + lines[-1:] == ["update epoch row w b", "0 (0, 0) 0", "1 1 1 (3, 3) 1", "7 5 3 (1, 1) -3"]
 
 
+def test_li_hangs_dual_example_prints_as_the_books_table(backend):
+    lines = [" ".join(line.split()) for line in str(trace(KernelPerceptron.classic(kernel="linear"), *LI_HANG)).split("\n")]
+    assert lines == [
+        "update epoch row alpha b",
+        "0 (0, 0, 0) 0",
+        "1 1 1 (1, 0, 0) 1",
+        "2 1 3 (1, 0, 1) 0",
+        "3 2 3 (1, 0, 2) -1",
+        "4 3 3 (1, 0, 3) -2",
+        "5 4 1 (2, 0, 3) -1",
+        "6 4 3 (2, 0, 4) -2",
+        "7 5 3 (2, 0, 5) -3",
+    ]
+
+
+@quietly
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_dual_trace_ends_at_the_fitted_alpha(backend, n_classes):
+    X, y = noisy(30, 3, n_classes)
+    model = KernelPerceptron(keep="last", max_iter=3)
+    steps = trace(model, X, y)
+    assert steps.dual and np.shape(steps.initial[0]) == model.fit(X, y).alpha_.shape
+    np.testing.assert_array_equal(steps[-1].weights, model.alpha_)
+
+
+@pytest.mark.parametrize("model", [Perceptron.classic(), GradientPerceptron(1.0)], ids=["classic", "gradient"])
+def test_a_trace_starts_from_the_given_weights(backend, model):
+    steps = trace(model, *LI_HANG, coef_init=[2, 2], intercept_init=-2)
+    assert (*steps.initial[0], steps.initial[1]) == (2, 2, -2)
+    assert [(step.row, *step.weights, step.bias) for step in steps] == [(2, 1, 1, -3)]
+    assert not trace(model, *LI_HANG, coef_init=[[1, 1]], intercept_init=[-3])
+
+
 @quietly
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_a_trace_ends_where_fit_does_and_leaves_the_model_alone(backend, n_classes):
@@ -208,6 +241,8 @@ def test_what_has_no_trace_or_bound_is_refused(backend):
     for call, message in [
         (lambda: trace(Perceptron, *XOR), "takes a Perceptron"),
         (lambda: trace(Perceptron(), *XOR, max_updates=0), "max_updates must be"),
+        (lambda: trace(Perceptron(), *XOR, coef_init=[1, 2, 3]), "coef_init must have the shape"),
+        (lambda: trace(KernelPerceptron(), *XOR, intercept_init=1), "dual form starts from"),
         (lambda: mistake_bound(KernelPerceptron().fit(*XOR), *XOR), "takes a Perceptron"),
         (lambda: mistake_bound(Perceptron().fit(*XOR), *XOR), "does not separate"),
         (lambda: mistake_bound(Perceptron().fit(*load_iris()), *load_iris()), "two classes"),
