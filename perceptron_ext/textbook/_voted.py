@@ -43,7 +43,9 @@ class VotedPerceptron(Watcher):
     _voters: Floats  # the engine's weights after each update, shaped (columns + 1, updates, classifiers)
     _votes: NDArray[np.int64]
 
-    def __init__(self, max_iter: int = 10, *, shuffle: bool = True, random_state: Any = 0, backend: str = "auto") -> None:
+    def __init__(
+        self, max_iter: int = 10, *, shuffle: bool = True, random_state: Any = 0, backend: str = "auto"
+    ) -> None:
         self.max_iter = max_iter
         self.shuffle = shuffle
         self.random_state = random_state
@@ -108,7 +110,7 @@ class VotedPerceptron(Watcher):
     def _restore(self, contents: Contents) -> None:
         super()._restore(contents)
         n_weights, n_classifiers = self._fitted().coefficients().shape
-        self._votes = contents.array("votes", np.int64, self.n_updates_, least=1)
+        self._votes = contents.array("votes", np.int64, self.n_updates_, least=0)
         expect(self.n_updates_, "it has no voter")
         self._voters = contents.array("voters", np.float64, n_weights, self.n_updates_, n_classifiers)
 

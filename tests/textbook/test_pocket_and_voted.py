@@ -10,7 +10,9 @@ from support import LI_HANG, XOR, noisy, separable
 from perceptron_ext import InputError, NotFittedError, load
 from perceptron_ext.textbook import PocketPerceptron, VotedPerceptron, _trace, trace
 
-both = pytest.mark.parametrize("make", [lambda: PocketPerceptron(60), lambda: VotedPerceptron(3)], ids=["pocket", "voted"])
+both = pytest.mark.parametrize(
+    "make", [lambda: PocketPerceptron(60), lambda: VotedPerceptron(3)], ids=["pocket", "voted"]
+)
 
 
 def whole_numbers(n_classes, n=50):

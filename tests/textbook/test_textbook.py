@@ -147,7 +147,9 @@ def test_li_hangs_trace_and_its_table(backend):
 
 
 def test_li_hangs_dual_example_prints_as_the_books_table(backend):
-    lines = [" ".join(line.split()) for line in str(trace(KernelPerceptron.classic(kernel="linear"), *LI_HANG)).split("\n")]
+    lines = [
+        " ".join(line.split()) for line in str(trace(KernelPerceptron.classic(kernel="linear"), *LI_HANG)).split("\n")
+    ]
     assert lines == [
         "update epoch row alpha b",
         "0 (0, 0, 0) 0",
