@@ -119,7 +119,8 @@ def cases():
 
 def changed(model):
     defaults = type(model)().get_params()
-    return {name: value for name, value in model.get_params().items() if value != defaults[name]}
+    named = {name: value for name, value in model.get_params().items() if name not in ("step", "probability")}
+    return {name: value for name, value in named.items() if value != defaults[name]}
 
 
 def title(case):
