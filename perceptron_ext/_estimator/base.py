@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core import backend_for
 from .._core.types import Array
+from .._validation.frames import are_numbered
 from .._validation.labels import as_labels, check_sample_weight, encode, weighted_rows
 from ..exceptions import InputError, NotFittedError, interoperable
 from .scikit_learn import ScikitLearnProtocol
@@ -60,9 +61,10 @@ class Classifier(Estimator):
     @property
     def feature_names_in_(self) -> Array:
         """The column names, if the training data had any."""
-        if self._fitted().names is None:
+        names = self._fitted().names
+        if names is None or are_numbered(names):
             raise AttributeError("feature_names_in_ is set only by training on a table with named columns.")
-        return self._model.names
+        return names
 
     @property
     def errors_(self) -> list[int]:

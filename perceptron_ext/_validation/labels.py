@@ -1,11 +1,13 @@
 """Labels as class numbers, and the weight of each row."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._core.types import Array, Floats, Indices
 from ..exceptions import DataConversionWarning, InputError, InputTypeError, warn
+from .frames import label_values, may_be_rounded
 from .limits import MAX_CLASSES, check_model_size
 
 if TYPE_CHECKING:
@@ -33,28 +35,52 @@ def _to_array(y: Any, name: str) -> Array:
         raise InputError("Training requires y to be passed, but the target y is None.")
     if type(y).__name__ == "MaskedArray" and np.ma.is_masked(y):
         return np.where(y.mask, np.array(None), y.data)
+    if isinstance(y, list | tuple | set | frozenset):
+        return _from_sequence(y if isinstance(y, list | tuple) else list(y), name)
+    column = label_values(y)
+    return _as_array(y, name) if column is None else column
+
+
+def _as_array(y: Any, name: str) -> Array:
     try:
-        array = np.asarray(list(y) if isinstance(y, set | frozenset) else y)
+        return np.asarray(y)
     except ValueError:
         raise InputError(f"{name} should be a 1d array with one label for each row.") from None
-    if isinstance(y, list | tuple) and array.ndim == 1 and array.dtype.kind in "USf":
-        # NumPy turns 1 or NaN beside "a" into text, and rounds large integers to floats where no integer type fits.
-        kinds = set(map(type, y))
-        if kinds == {int} or (array.dtype.kind != "f" and not all(issubclass(k, type(array.item(0))) for k in kinds)):
-            return np.array(y, dtype=object)
-    return array
 
 
-def encode(y: Array, loops: "Backend", rows: Indices | None = None) -> tuple[Array, Indices]:
-    """The sorted classes, and each row's class number. Given `rows`, the others' labels are ignored and get 0."""
+def _from_sequence(y: Sequence[Any], name: str) -> Array:
+    """NumPy's array of the labels, or an array of objects where NumPy would change one.
+
+    NumPy turns 1 or NaN beside "a" into text, and rounds integers beside a float or where no integer type fits them.
+    """
+    array = _as_array(y, name)
+    kind = array.dtype.kind
+    if kind not in "USf" or not array.size:
+        return array
+    given = y if array.ndim == 1 else np.array(y, object).ravel().tolist()
+    if kind == "f":
+        changed = may_be_rounded(array) and any(isinstance(label, int | np.integer) for label in given)
+    else:
+        changed = not all(issubclass(found, str if kind == "U" else bytes) for found in set(map(type, given)))
+    if not changed:
+        return array
+    exact = (label.item() if isinstance(label, np.number) else label for label in given)
+    return np.fromiter(exact, object, len(given)).reshape(array.shape)
+
+
+def encode(y: Array, loops: "Backend", rows: Indices | None = None, fractions: bool = False) -> tuple[Array, Indices]:
+    """The sorted classes, and each row's class number. Given `rows`, the others' labels are ignored and get 0.
+
+    A missing label is refused, and so is one such as 0.5 unless `fractions` allows it.
+    """
     if rows is not None:
         codes = np.zeros(len(y), np.int32)
-        classes, codes[rows] = _encode(y[rows], loops, rows)
+        classes, codes[rows] = _encode(y[rows], loops, rows, fractions)
         return classes, codes
-    return _encode(y, loops, range(len(y)))
+    return _encode(y, loops, range(len(y)), fractions)
 
 
-def _encode(y: Array, loops: "Backend", row_numbers: Indices | range) -> tuple[Array, Indices]:
+def _encode(y: Array, loops: "Backend", row_numbers: Indices | range, fractions: bool) -> tuple[Array, Indices]:
     if y.dtype.kind in "cV":
         raise InputTypeError(f"Unknown label type: y holds {y.dtype}. Complex data not supported.")
     codes = np.empty(len(y), np.int32)
@@ -62,7 +88,7 @@ def _encode(y: Array, loops: "Backend", row_numbers: Indices | range) -> tuple[A
     values = distinct.tolist()
     if y.dtype.kind not in "iubUS":
         for number, value in enumerate(values):
-            if fault := _fault(value):
+            if fault := _fault(value, fractions):
                 raise InputError(fault.format(value=value, row=row_numbers[int(np.argmax(codes == number))]))
     if len(values) == 2 and y.dtype.kind != "O" and values[0] != values[1]:  # the usual case needs no sorting
         if values[0] < values[1]:
@@ -81,10 +107,13 @@ def _encode(y: Array, loops: "Backend", row_numbers: Indices | range) -> tuple[A
             kept.append(number)
         ranks[number] = len(kept) - 1
     if ranks != list(range(len(ranks))):
-        table = np.array(ranks, np.int32)
-        for start in range(0, len(codes), 2**14):
-            codes[start : start + 2**14] = table.take(codes[start : start + 2**14])
+        _renumber(codes, np.array(ranks, np.int32))
     return distinct.take(kept), codes
+
+
+def _renumber(codes: Indices, numbers: Indices) -> None:
+    for start in range(0, len(codes), 2**14):  # in pieces, since `take` widens its indices
+        codes[start : start + 2**14] = numbers.take(codes[start : start + 2**14])
 
 
 def _number(y: Array, loops: "Backend", codes: Indices) -> Array:
@@ -94,21 +123,34 @@ def _number(y: Array, loops: "Backend", codes: Indices) -> Array:
             firsts = np.empty(min(len(y), most), np.int32)
             if (count := loops.factorize(np.ascontiguousarray(y), codes, firsts)) >= 0:
                 return y.take(firsts[:count])
+    elif y.dtype.kind == "O" and len(y) > 4096:
+        # Rows usually share a few objects. Those are told apart by their addresses, and only they are compared.
+        firsts = np.empty(4096, np.int32)
+        if (count := loops.factorize(np.frombuffer(y.tobytes(), np.intp), codes, firsts)) >= 0:
+            shared = np.empty(count, np.int32)
+            distinct = _number_by_value(y.take(firsts[:count]), shared)
+            if len(distinct) < count:
+                _renumber(codes, shared)
+            return distinct
+    return _number_by_value(y, codes)
+
+
+def _number_by_value(y: Array, codes: Indices) -> Array:
     labels = y.tolist()
     try:
         numbers = dict.fromkeys(labels, 0)
     except TypeError as error:
         raise InputTypeError(f"Unknown label type: y must hold numbers or text ({error}).") from None
     numbers = {label: number for number, label in enumerate(numbers)}
-    for start in range(0, len(labels), 2**18):  # in pieces, for Ctrl-C
+    for start in range(0, len(labels), 2**18):  # in pieces, so that Ctrl-C is noticed
         codes[start : start + 2**18] = np.fromiter(map(numbers.__getitem__, labels[start : start + 2**18]), np.int32)
     return np.fromiter(numbers, object, len(numbers)).astype(y.dtype)
 
 
-def _fault(label: Any) -> str | None:
+def _fault(label: Any, fractions: bool) -> str | None:
     if label is None or type(label).__name__ == "NAType" or label != label:  # pandas' NA cannot be compared
         return "y has a missing label ({value}; NaN and None are no classes) at row {row}. Drop or label that row."
-    if isinstance(label, float | np.floating) and not float(label).is_integer():
+    if not fractions and isinstance(label, float | np.floating) and not float(label).is_integer():
         return (
             "Unknown label type: continuous. y holds {value} at row {row}, and a perceptron predicts classes. "
             "Use whole numbers or text as labels."

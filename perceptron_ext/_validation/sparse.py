@@ -55,7 +55,7 @@ def canonical(X: Matrix, loops: "Backend") -> Matrix:
     _check_range(X.columns[: X.starts[-1]], X.shape[1], "column")
     check_model_size(1, X.shape[1])
     values, columns = (np.empty(X.starts[-1], array.dtype) for array in (X.values, X.columns))
-    size = max(1, 2**21 * X.shape[0] // len(values))  # a chunk, for Ctrl-C
+    size = max(1, 2**21 * int(X.shape[0]) // len(values))  # in chunks, so that Ctrl-C is noticed
     for start in range(0, X.shape[0], size):
         starts = X.starts[start : start + size + 1]
         loops.sort_rows(Csr(X.values, X.columns, starts, (len(starts) - 1, X.shape[1])), values, columns)
@@ -65,7 +65,7 @@ def canonical(X: Matrix, loops: "Backend") -> Matrix:
     is_first = np.ones(len(columns) + 1, bool)
     is_first[1:-1] = columns[1:] != columns[:-1]
     is_first[X.starts] = True
-    places = np.cumsum(is_first) - 1
+    places = np.cumsum(is_first, dtype=np.int64) - 1
     merged = np.zeros(places[-1], values.dtype)
     with np.errstate(all="ignore"):
         np.add.at(merged, places[:-1], values)
