@@ -151,12 +151,58 @@ def test_an_error_in_any_thread_names_the_first_bad_value(backend):
 )  # fmt: skip
 def test_threads_respect_omp_num_threads_and_affinity(monkeypatch, started, cores, limit, n_jobs, threaded):
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(cores)), raising=False)
+    monkeypatch.setattr(_threads, "_cpu_quota", lambda: None)
     monkeypatch.setenv("OMP_NUM_THREADS", limit)
     model = Perceptron(n_jobs=n_jobs, max_iter=1).fit(X, Y)
     model.predict(X)
     assert not started  # small work never pays for one
     model.predict(LARGE)
     assert bool(started) == threaded
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/", {"cpu.max": "max 100000"}, 64),
+        ("0::/", {"cpu.max": "9000000 100000"}, 64),
+        ("0::/pod/job", {"pod/cpu.max": "300000 100000", "pod/job/cpu.max": "800000 100000"}, 3),
+        ("0::/pod/job", {"pod/cpu.max": "max 100000", "pod/job/cpu.max": "20000 100000"}, 1),
+        ("5:cpuset:/\n4:cpu,cpuacct:/box", {"cpu/cpu.cfs_quota_us": "400000", "cpu/cpu.cfs_period_us": "100000"}, 4),
+        ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
+        (None, {}, 64),
+    ],
+)
+def test_the_count_respects_a_containers_quota(monkeypatch, tmp_path, membership, files, expected):
+    for name, text in (files | {"cgroup": membership} if membership else {}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    quota = _threads._cpu_quota(str(tmp_path / "cgroup"), str(tmp_path))
+    monkeypatch.setattr(_threads, "_cpu_quota", lambda: quota)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)), raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert [_threads.thread_count(n_jobs) for n_jobs in (None, -1, 99)] == [expected, expected, 99]
+
+
+def test_all_work_is_done_where_no_thread_can_start(backend, monkeypatch):
+    expected = fit_and_predict()
+    _threads.stop_threads()
+
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    np.testing.assert_array_equal(fit_and_predict(), expected)
+
+
+def test_each_piece_is_done_once_when_calls_are_nested_and_the_pool_is_stopped_meanwhile(together):
+    def run():
+        done = []
+        _threads.for_each(lambda i: _threads.for_each(done.append, range(50 * i, 50 * i + 50), 3), range(40), 4)
+        return sorted(done)
+
+    *results, _ = together([run, run, run, lambda: [_threads.stop_threads() for _ in range(5)]])
+    assert results == [list(range(2000))] * 3
 
 
 def fit_and_predict():

@@ -1,6 +1,7 @@
 """The estimators work inside scikit-learn, without inheriting from it."""
 
 import pickle
+import sys
 import warnings
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from support import XOR, assert_same_model, noisy, quietly
 
 import perceptron_ext
-from perceptron_ext import InputError, Perceptron
+from perceptron_ext import InputError, KernelPerceptron, Perceptron
 from perceptron_ext.datasets import load_iris
 from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron
 
@@ -114,6 +115,25 @@ def test_metadata_is_routed_on_request(backend):
         first = streaming.partial_fit(X, Y, [0, 1, 2], sample_weight=WEIGHTS).estimators_[0]
     assert_same_model(result["estimator"][0], Perceptron().fit(X[train], Y[train], sample_weight=WEIGHTS[train]))
     assert_same_model(first, Perceptron().partial_fit(X, Y == 0, [0, 1], WEIGHTS))
+
+
+def test_an_unchanged_request_stays_as_it_was():
+    unchanged = sklearn.utils.metadata_routing.UNCHANGED
+    with sklearn.config_context(enable_metadata_routing=True):
+        model = Perceptron().set_fit_request(sample_weight="cost", coef_init=unchanged)
+        requests = model.set_fit_request(sample_weight=unchanged).get_metadata_routing().fit.requests
+    assert (requests["sample_weight"], requests["coef_init"]) == ("cost", None)
+
+
+@pytest.mark.parametrize("model", [Perceptron(eta0=0.5), KernelPerceptron(), GradientPerceptron()], ids=str)
+def test_a_notebook_gets_scikit_learns_diagram_or_else_plain_text(monkeypatch, model):
+    model = base.clone(model)
+    assert repr(model) in model._repr_html_() and "Not fitted" in model._repr_html_()
+    assert "Not fitted" not in model.fit(X, np.where(Y, 1, -1))._repr_html_()
+    with sklearn.config_context(display="text"):
+        assert model._repr_html_() is None
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    assert model._repr_html_() is None
 
 
 def test_scikit_learns_classes_catch_our_error_and_warning(backend):

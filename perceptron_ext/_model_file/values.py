@@ -17,6 +17,7 @@ from ..exceptions import MissingDependencyError
 from .contents import MAX_METADATA_BYTES, Fault, expect, expect_within
 
 _DTYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|[SU]\d{1,10}|O|[Mm]8(\[\d{0,9}[A-Za-z]{1,2}\])?)|longdouble|string")
+_SCALARS = {bool, int, float, str, bytes}
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
 
@@ -35,16 +36,18 @@ def pack_array(array: Array) -> dict[str, Any]:
 
 def unpack_array(data: dict[str, Any]) -> Array:
     name, items = data["dtype"], unpack(data["items"])
-    expect(_DTYPE.fullmatch(name) and type(items) is list, f"{reprlib.repr(data)} is no array of a known type")
+    if not (_DTYPE.fullmatch(name) and type(items) is list and (name == "|O" or set(map(type, items)) <= _SCALARS)):
+        raise Fault(f"{reprlib.repr(data)} is no array of a known type")
     dtype = np.dtype(getattr(np.dtypes, "StringDType", lambda: object)() if name == "string" else name)
     expect_within(len(items) * dtype.itemsize, MAX_METADATA_BYTES, "its labels")
     if dtype.kind == "O":
         return np.fromiter(items, object, len(items))
     with np.errstate(all="ignore"):
         array = np.array(items, np.int64).astype(dtype) if dtype.kind in "Mm" else np.array(items, dtype)
-    # NumPy cuts and rounds silently. The text of a long double depends on the machine.
+    # NumPy cuts and rounds silently, so the items must pack as they were. A long double's text differs by machine.
     exact = name == "longdouble" or pack_array(array)["items"] == data["items"]
-    expect(array.ndim == 1 and exact, f"{reprlib.repr(items)} does not fit the type {dtype}")
+    if not exact:
+        raise Fault(f"{reprlib.repr(items)} does not fit the type {dtype}")
     return array
 
 
@@ -53,7 +56,7 @@ def pack(value: Any) -> Any:
     if value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value)):
         return value
     if kind is list:
-        return [pack(item) for item in value]
+        return value[:] if set(map(type, value)) <= {int, str} else [pack(item) for item in value]
     if isinstance(value, np.generic):
         return {"numpy": pack_array(np.array([value]))}
     name = "dict" if isinstance(value, Mapping) else kind.__name__
@@ -67,15 +70,24 @@ def pack(value: Any) -> Any:
 
 def unpack(data: Any) -> Any:
     if type(data) is list:
-        return [unpack(item) for item in data]
+        return data[:] if set(map(type, data)) <= {int, str} else [unpack(item) for item in data]
     if type(data) is not dict:
         return data
     ((name, parts),) = data.items()
     if name == "numpy":
-        (value,) = unpack_array(parts)
-        return value
+        return _scalar(parts)
     expect(name in _TYPES, f"it holds a value of the unknown type {reprlib.repr(name)}")
     return _TYPES[name][1](unpack(parts))
+
+
+def _scalar(data: dict[str, Any]) -> Any:
+    """A scalar's type is no wider than its text, so a list of them takes memory in step with the file's size."""
+    wide = re.fullmatch(r".[SU](\d+)", data["dtype"])
+    expect(
+        not wide or int(wide[1]) <= len(str(data["items"])), f"{data['dtype'][:20]!r} is the type of no single value"
+    )
+    (value,) = unpack_array(data)
+    return value
 
 
 def _zone(moment: Any) -> str | None:

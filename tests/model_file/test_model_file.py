@@ -2,7 +2,9 @@ import base64
 import datetime as dt
 import enum
 import json
+import os
 import sys
+import threading
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -15,7 +17,7 @@ from support import assert_same_model, noisy, quietly
 from perceptron_ext import InputError, KernelPerceptron, NotFittedError, Perceptron, _core, _loading, load
 from perceptron_ext._estimator import storage
 from perceptron_ext._model_file import archive
-from perceptron_ext.exceptions import MissingDependencyError
+from perceptron_ext.exceptions import MissingDependencyError, ModelFileError
 from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron
 
 pytestmark = quietly
@@ -214,6 +216,33 @@ def test_the_file_is_a_plain_npz_at_the_path_given_and_the_same_each_time(path):
         np.testing.assert_array_equal(file["coefficients"][:-1].T, model.coef_)
         np.savez_compressed(path.with_suffix(".npz"), **file)
     assert_same_model(model, load(path.with_suffix(".npz")))
+
+
+def test_the_bytes_do_not_depend_on_the_platform(path, monkeypatch):
+    model = Perceptron().fit(*noisy())
+    model.save(path)
+    here = path.read_bytes()
+    for platform in ("win32", "darwin"):
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "platform", platform)
+            model.save(path)
+        assert path.read_bytes() == here
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_model_goes_through_a_pipe(path):
+    X, y = noisy(6, 20_000)  # more than a pipe holds at once
+    model = Perceptron(max_iter=1).fit(X, y)
+    os.mkfifo(path)
+    threading.Thread(target=model.save, args=[path], daemon=True).start()
+    assert_same_predictions(model, load(path), X)
+
+
+def test_load_can_insist_on_a_class(path):
+    Perceptron().fit(*noisy()).save(path)
+    assert type(load(path, Perceptron)) is Perceptron
+    with pytest.raises(ModelFileError, match="holds a Perceptron, not a KernelPerceptron"):
+        load(path, KernelPerceptron)
 
 
 def test_what_could_not_be_loaded_is_not_saved(path, monkeypatch):

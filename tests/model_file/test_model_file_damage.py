@@ -2,6 +2,7 @@ import contextlib
 import io
 import json
 import pickle
+import tracemalloc
 import zipfile
 import zlib
 
@@ -46,7 +47,7 @@ def opened(original):
     return json.loads(arrays.pop("metadata").tobytes()), arrays
 
 
-def rewrite(path, metadata, arrays, reseal=False):
+def rewrite(path, metadata, arrays, reseal=False, compression=zipfile.ZIP_STORED):
     """Write the parts as another program would. Members given as bytes go in as they are."""
     members = {}
     for name, array in {**arrays, "metadata": np.frombuffer(json.dumps(metadata).encode(), np.uint8)}.items():
@@ -54,7 +55,7 @@ def rewrite(path, metadata, arrays, reseal=False):
     if reseal:
         crcs = [zlib.crc32(members[name]) for name in sorted(members) if name != "checksums.npy"]
         members["checksums.npy"] = as_npy(np.array(crcs, np.uint32))
-    with zipfile.ZipFile(path, "w") as file:
+    with zipfile.ZipFile(path, "w", compression) as file:
         for name, data in members.items():
             file.writestr(name, data)
 
@@ -124,6 +125,35 @@ def test_an_inconsistent_file_is_refused_by_cause(path, originals, which, fields
     metadata, good = opened(originals[which])
     rewrite(path, metadata | fields, good | arrays, reseal=True)
     refused(path, cause)
+
+
+def text_array(width, items):
+    return {"dtype": f"<U{width}", "items": items}
+
+
+@pytest.mark.parametrize(
+    ("which", "fields", "arrays", "cause"),
+    [
+        (0, {}, lambda: {"errors": np.zeros(2**22, np.int64)}, "limit for a compressed file"),
+        (3, {}, lambda: {"support_columns": np.zeros(2**23, np.int32)}, "limit for a compressed file"),
+        (0, {"extra": {"padding": [[]] * 2**20}}, dict, "limit for a compressed file"),
+        (0, {"classes": text_array(2**22, [[""] * 999])}, dict, "no array of a known type"),
+        (0, {"parameters": {"tol": [{"numpy": text_array(2**25, ["a"])}] * 999}}, dict, "no single value"),
+    ],
+    ids=["epochs", "columns", "metadata", "nested labels", "wide scalars"],
+)
+def test_a_small_file_that_would_unpack_to_much_is_refused_in_little_memory(
+    path, originals, which, fields, arrays, cause
+):
+    metadata, good = opened(originals[which])
+    rewrite(path, metadata | fields, good | arrays(), reseal=True, compression=zipfile.ZIP_DEFLATED)
+    assert path.stat().st_size < 2**16
+    tracemalloc.start()
+    try:
+        refused(path, cause)
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_generator_position_out_of_range_is_refused(path):
