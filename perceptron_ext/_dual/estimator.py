@@ -1,6 +1,6 @@
 """The kernel perceptron."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self, TypeAlias, Unpack
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from .._core.types import Array, Floats, Indices, Matrix
 from .._estimator import Classifier
 from .._model_file.contents import Contents, Parts
 from .._training.observer import Observer
+from .._training.probability import Probabilistic
 from .._training.problem import prepare
 from .._validation.features import as_matrix, check_columns
 from .._validation.settings import (
@@ -18,11 +19,20 @@ from .._validation.settings import (
     DEFAULTS,
     NOT_NEGATIVE,
     POSITIVE,
+    REAL,
+    VERSION_1,
+    BackendName,
+    ClassWeight,
+    Keep,
+    Kind,
+    Multiclass,
+    Seed,
     Settings,
-    _choice,
-    _real,
+    SharedParameters,
+    Step,
     check_settings,
     checked,
+    choice,
 )
 from . import storage
 from .fit import fit_kernel
@@ -30,20 +40,35 @@ from .model import MAX_DEGREE, KernelModel
 from .precomputed import check_finite
 from .training import KernelSettings
 
+Kernel: TypeAlias = Literal["rbf", "poly", "linear", "precomputed"]
+Gamma: TypeAlias = float | Literal["scale", "auto"]
+
 KINDS = {
-    "kernel": _choice(*KERNELS),
-    "gamma": (
-        lambda value: value in ("scale", "auto") if isinstance(value, str) else POSITIVE[0](value),
-        f"'scale', 'auto' or {POSITIVE[1]}",
+    "kernel": choice(*KERNELS),
+    "gamma": Kind(
+        lambda value: value in ("scale", "auto") if isinstance(value, str) else POSITIVE.accepts(value),
+        f"'scale', 'auto' or {POSITIVE.wording}",
         lambda value: str(value) if isinstance(value, str) else float(value),
     ),
-    "degree": (lambda value: COUNT[0](value) and value <= MAX_DEGREE, f"a whole number from 1 to {MAX_DEGREE}", int),
-    "coef0": (_real, "a finite number", float),
+    "degree": Kind(
+        lambda value: COUNT.accepts(value) and value <= MAX_DEGREE, f"a whole number from 1 to {MAX_DEGREE}", int
+    ),
+    "coef0": REAL,
     "cache_size": NOT_NEGATIVE,
 }
 
 
-class KernelPerceptron(Classifier):
+class KernelParameters(SharedParameters, total=False):
+    """The parameters of `KernelPerceptron`."""
+
+    kernel: Kernel
+    gamma: Gamma
+    degree: int
+    coef0: float
+    cache_size: float
+
+
+class KernelPerceptron(Classifier, Probabilistic):
     """The dual form of the perceptron, which a kernel lets draw curved boundaries.
 
     A row's score is the sum, over the support rows, of a coefficient times the kernel of the two, plus the intercept.
@@ -70,7 +95,7 @@ class KernelPerceptron(Classifier):
         patient than `Perceptron`'s, since a kernel can always go on cutting mistakes by learning the noise.
     cache_size : float
         The megabytes that training may spend on saving work. It never changes a result.
-    keep, multiclass, eta0, max_iter, shuffle, random_state, fit_intercept
+    keep, multiclass, step, probability, eta0, max_iter, shuffle, random_state, fit_intercept
         As in `Perceptron`.
     class_weight, early_stopping, validation_fraction, n_jobs, verbose, backend
         As in `Perceptron`.
@@ -83,32 +108,35 @@ class KernelPerceptron(Classifier):
     """
 
     _model: KernelModel | None = None
+    _version_1_parameters: ClassVar = VERSION_1
 
     def __init__(
         self,
-        kernel: str = "rbf",
+        kernel: Kernel = "rbf",
         *,
-        gamma: float | str = "scale",
+        gamma: Gamma = "scale",
         degree: int = 3,
         coef0: float = 1.0,
         scale: bool = True,
         margin: float = 0.25,
-        keep: str = "average",
-        multiclass: str = "joint",
+        keep: Keep = "average",
+        multiclass: Multiclass = "joint",
+        step: Step = "capped",
+        probability: bool = True,
         eta0: float = 1.0,
         max_iter: int = 1000,
         tol: float | None = 0.3,
         n_iter_no_change: int | None = 3,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         fit_intercept: bool = True,
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         cache_size: float = 200.0,
         n_jobs: int | None = None,
         verbose: int = 0,
-        backend: str = "auto",
+        backend: BackendName = "auto",
     ) -> None:
         self.kernel = kernel
         self.gamma = gamma
@@ -118,6 +146,8 @@ class KernelPerceptron(Classifier):
         self.margin = margin
         self.keep = keep
         self.multiclass = multiclass
+        self.step = step
+        self.probability = probability
         self.eta0 = eta0
         self.max_iter = max_iter
         self.tol = tol
@@ -134,7 +164,7 @@ class KernelPerceptron(Classifier):
         self.backend = backend
 
     @classmethod
-    def classic(cls, **overrides: Any) -> Self:
+    def classic(cls, **overrides: Unpack[KernelParameters]) -> Self:
         """The textbook's dual rule and nothing more: no scaling, margin, averaging, shuffling or stopping rule."""
         return cls(**{**CLASSIC, **overrides})
 
@@ -150,11 +180,11 @@ class KernelPerceptron(Classifier):
         return self._fit(X, y, sample_weight)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None, observer: Observer | None = None) -> Self:
-        """`fit`, and the hook of the trace: an observer is told of each update, and does not change the result."""
+        """`fit`, and the hook of the trace: an observer is told of each update, and nothing is warned of."""
         own = KernelSettings._make(checked(name, getattr(self, name), kind) for name, kind in KINDS.items())
         settings = check_settings(tuple(map(vars(self).get, Settings._fields, DEFAULTS)), DEFAULTS)
-        loops = backend_for(settings.backend)
-        self._model = fit_kernel(prepare(X, y, sample_weight, settings, loops), settings, own, loops, observer)
+        backend = backend_for(settings.backend)
+        self._model = fit_kernel(prepare(X, y, sample_weight, settings, backend), settings, own, backend, observer)
         return self
 
     def _checked(self, X: Any) -> tuple[Matrix, Array | None]:
@@ -176,7 +206,7 @@ class KernelPerceptron(Classifier):
     @property
     def alpha_(self) -> Floats:
         """The textbook's α: each training row's coefficient without its sign. With many classes, a row for each."""
-        alpha = np.abs(self._fitted().table()[:-1].T)
+        alpha = np.abs(self._fitted().weights()[:-1].T)
         return alpha[0] if len(alpha) == 1 else alpha
 
     @property

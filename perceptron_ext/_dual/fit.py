@@ -7,6 +7,7 @@ import numpy as np
 from .._training.epochs import run_epochs, warn_if_unfinished
 from .._training.observer import Observer
 from .._training.problem import Problem
+from .._training.record import n_classifiers_for
 from .._validation.limits import MAX_WEIGHTS
 from .._validation.settings import Settings
 from ..exceptions import InputError
@@ -20,28 +21,41 @@ if TYPE_CHECKING:
 
 
 def fit_kernel(
-    problem: Problem, settings: Settings, own: KernelSettings, loops: "Backend", observer: Observer | None = None
+    problem: Problem, settings: Settings, own: KernelSettings, backend: "Backend", observer: Observer | None = None
 ) -> KernelModel:
-    n_rows, n_columns = problem.examples.X.shape
-    if n_rows * problem.n_classifiers > MAX_WEIGHTS:
+    n_rows, n_classes = problem.examples.X.shape[0], len(problem.all_classes)
+    if n_rows * n_classifiers_for(n_classes) > MAX_WEIGHTS:
         raise InputError(
-            f"{n_rows:,} rows × {len(problem.classes):,} classes are past the limit of {MAX_WEIGHTS:,} coefficients. "
+            f"{n_rows:,} rows × {n_classes:,} classes are past the limit of {MAX_WEIGHTS:,} coefficients. "
             "Use fewer rows or classes, or Perceptron."
         )
-    try:
-        trainer = (PrecomputedTrainer if own.kernel == "precomputed" else KernelTrainer)(problem, settings, own, loops)
+    with problem.explained_overflow():
+        trainer = (PrecomputedTrainer if own.kernel == "precomputed" else KernelTrainer)(
+            problem, settings, own, backend
+        )
         trainer.observer = observer
         outcome = run_epochs(trainer, settings, problem.validation)
-    except FloatingPointError:
-        problem.refuse_not_finite()
+        temperature = trainer.temperature(outcome.weights) if settings.probability else None
     trainer.finish()
-    warn_if_unfinished(outcome)
-    table, errors, n_updates, converged, _ = outcome
-    used = np.flatnonzero(table[:-1].any(axis=1)).astype(np.int32)
-    support = used if trainer.numbers_in_X is None else trainer.numbers_in_X[used]
-    kernel, gamma, degree, coef0, rows, _ = trainer.basis
+    if not observer:
+        warn_if_unfinished(outcome)
+    weights, record = problem.conclude(outcome, temperature)
+    used = np.flatnonzero(weights[:-1].any(axis=1)).astype(np.int32)
+    kernel, gamma, degree, coef0, rows, _ = trainer.support_rows
     values, columns, starts, _ = picked(rows, used)
     return KernelModel(
-        problem.classes, problem.names, errors, n_updates, converged, n_columns, n_rows, kernel, gamma, degree, coef0,
-        trainer.scaling.centre, trainer.scaling.factor, support, table[used], table[-1].copy(), values, columns, starts,
-    )  # fmt: skip
+        **vars(record),
+        n_rows=n_rows,
+        kernel=kernel,
+        gamma=gamma,
+        degree=degree,
+        coef0=coef0,
+        centre=trainer.scaling.centre,
+        factor=trainer.scaling.factor,
+        support=used if trainer.numbers_in_X is None else trainer.numbers_in_X[used],
+        coefficients=weights[used],
+        intercept=weights[-1].copy(),
+        values=values,
+        columns=columns,
+        starts=starts,
+    )

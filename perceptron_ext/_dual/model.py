@@ -11,8 +11,9 @@ from .._core.arithmetic import winners
 from .._core.kernels import KERNELS, LONGEST, SupportRows, squared_lengths
 from .._core.rows import is_canonical
 from .._core.types import Array, Csr, Floats, Indices, Matrix, Scaling
+from .._training.overflow import ExplainedOverflow
+from .._training.record import Record
 from .._training.scoring import Predictor
-from .._validation.features import refuse_not_finite
 from .._validation.limits import MAX_WEIGHTS
 from .._validation.settings import checked
 from .._validation.sparse import canonical
@@ -25,16 +26,10 @@ if TYPE_CHECKING:
 MAX_DEGREE = 100
 
 
-@dataclass
-class KernelModel:
+@dataclass(kw_only=True)
+class KernelModel(Record):
     """All that `KernelPerceptron` learns, as plain arrays and Python scalars. Nothing changes it after training."""
 
-    classes: Array
-    names: Array | None
-    errors: list[int]
-    n_updates: int
-    converged: bool
-    n_columns: int
     n_rows: int  # of the X that was passed to `fit`
     kernel: str
     gamma: float
@@ -56,32 +51,31 @@ class KernelModel:
     @functools.cached_property
     def _prepared(self) -> tuple[SupportRows, Array, Scaling]:
         rows = Csr(self.values, self.columns, self.starts, (len(self.support), self.n_columns))
-        basis = SupportRows(self.kernel, self.gamma, self.degree, self.coef0, rows, squared_lengths(rows))
-        return basis, as_terms(self.coefficients), as_scaling(self.centre, self.factor)
+        support_rows = SupportRows(self.kernel, self.gamma, self.degree, self.coef0, rows, squared_lengths(rows))
+        return support_rows, as_terms(self.coefficients), as_scaling(self.centre, self.factor)
 
-    def table(self) -> Floats:
+    def weights(self) -> Floats:
         """The coefficients of all training rows, then the intercept."""
-        table = np.zeros((self.n_rows + 1, len(self.intercept)))
-        table[self.support], table[-1] = self.coefficients, self.intercept
-        return table
+        weights = np.zeros((self.n_rows + 1, len(self.intercept)))
+        weights[self.support], weights[-1] = self.coefficients, self.intercept
+        return weights
 
-    def scores(self, loops: "Backend", X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
+    def scores(self, backend: "Backend", X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
         if self.kernel == "precomputed":  # a linear model of the kernel values
-            return Predictor(loops, self.classes, self.table()).scores(X, names, n_jobs)
-        scores = self._kernel_scores(loops, X, names, n_jobs)
+            return Predictor(backend, self.classes, self.weights()).scores(X, names, n_jobs)
+        scores = self._kernel_scores(backend, X, names, n_jobs)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def classify(self, loops: "Backend", X: Matrix, names: Array | None, n_jobs: Any) -> Array:
+    def classify(self, backend: "Backend", X: Matrix, names: Array | None, n_jobs: Any) -> Array:
         if self.kernel == "precomputed":
-            return Predictor(loops, self.classes, self.table()).classify(X, names, n_jobs)
-        return self.classes.take(winners(self._kernel_scores(loops, X, names, n_jobs)))
+            return Predictor(backend, self.classes, self.weights()).classify(X, names, n_jobs)
+        return self.classes.take(winners(self._kernel_scores(backend, X, names, n_jobs)))
 
-    def _kernel_scores(self, loops: "Backend", X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
-        (basis, terms, scaling), X = self._prepared, canonical(X, loops)
-        try:
-            return kernel_scores(loops, basis, terms, self.intercept, X, None, scaling, checked("n_jobs", n_jobs))
-        except FloatingPointError:
-            refuse_not_finite(X, names)
+    def _kernel_scores(self, backend: "Backend", X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
+        (support_rows, terms, scaling), X = self._prepared, canonical(X, backend)
+        with ExplainedOverflow(X, names):
+            n_jobs = checked("n_jobs", n_jobs)
+            return kernel_scores(backend, support_rows, terms, self.intercept, X, None, scaling, n_jobs)
 
     @np.errstate(all="ignore")
     def check(self) -> None:
@@ -94,7 +88,7 @@ class KernelModel:
         _need(isinstance(self.coef0, float) and math.isfinite(self.coef0), "coef0")
         _need(1 <= self.degree <= MAX_DEGREE, "degree")
         _need(isinstance(self.classes, np.ndarray) and self.classes.ndim == 1 and len(self.classes) >= 2, "classes")
-        d, K = self.n_columns, 1 if len(self.classes) == 2 else len(self.classes)
+        d, K = self.n_columns, self.n_classifiers
         _need(self.names is None or (isinstance(self.names, np.ndarray) and self.names.shape == (d,)), "names")
         _need(self.n_rows * K <= MAX_WEIGHTS, "n_rows")
         _need(d >= 1 and (self.kernel != "precomputed" or d == self.n_rows), "n_columns")

@@ -23,30 +23,31 @@ if TYPE_CHECKING:
 class PrecomputedTrainer(DualTrainer):
     """X holds the kernel's values. Row i serves as column i, which is the same in a symmetric matrix."""
 
-    def __init__(self, problem: Problem, settings: Settings, own: KernelSettings, loops: "Backend") -> None:
-        super().__init__(loops, len(problem.classes))
+    def __init__(self, problem: Problem, settings: Settings, own: KernelSettings, backend: "Backend") -> None:
+        super().__init__(backend, len(problem.classes))
         X, n = to_native(problem.examples.X), problem.examples.X.shape[0]
         self.examples = problem.examples._replace(X=X)
         self.names, self.read_all = problem.names, False
         if X.shape[1] != n:
-            check_finite(X, self.names, loops, settings.n_jobs)
+            check_finite(X, self.names, backend, settings.n_jobs)
             raise InputError(
                 "With kernel='precomputed', X must be the square matrix of the training rows' kernel values, but its "
                 f"shape is {X.shape}."
             )
-        _check_symmetry(X)
+        if len(problem.classes) > 1:  # a lone class is predicted whatever the kernel's values are
+            _check_symmetry(X)
         if isinstance(X, Csr):
             visits, columns, values = entries(X, None)
             diagonal = np.bincount(visits, values * (visits == columns), n).astype(np.float64)
         else:
             diagonal = X.diagonal().astype(np.float64)
         nothing = Csr(np.empty(0), np.empty(0, np.int32), np.zeros(n + 1, np.int32), (n, n))
-        self.basis = SupportRows(own.kernel, 1.0, own.degree, own.coef0, nothing, np.zeros(n))
+        self.support_rows = SupportRows(own.kernel, 1.0, own.degree, own.coef0, nothing, np.zeros(n))
         self.scaling = as_scaling(np.zeros(n), np.ones(n))
         self.start(problem, settings, own, diagonal if self.examples.rows is None else diagonal[self.examples.rows])
 
     def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
-        predictor = Predictor(self.loops, self.numbers, weights)
+        predictor = Predictor(self.backend, self.numbers, weights)
         if rows is None:
             self.read_all = True
             return predictor.classify(X, self.names, self.n_jobs)
@@ -55,15 +56,20 @@ class PrecomputedTrainer(DualTrainer):
             predictor.scorer.classify(X, rows[start : start + size], 0.0, predicted[start : start + size])
         return predicted
 
+    def _scores(self, weights: Floats, X: Matrix, rows: Indices | None) -> Floats:
+        scores = np.empty((X.shape[0] if rows is None else len(rows), weights.shape[1]))
+        self.backend.Scorer(weights, None, self.numbers).scores(X, rows, 0.0, scores)
+        return scores
+
     def finish(self) -> None:
         """A pass over X may take as long as training, which reads only the support rows, so none is made twice."""
         if not self.read_all:
-            check_finite(self.examples.X, self.names, self.loops, self.n_jobs)
+            check_finite(self.examples.X, self.names, self.backend, self.n_jobs)
 
 
-def check_finite(X: Matrix, names: Array | None, loops: "Backend", n_jobs: int | None) -> None:
+def check_finite(X: Matrix, names: Array | None, backend: "Backend", n_jobs: int | None) -> None:
     """Name any NaN or infinity in X. Scoring finds them, on all cores."""
-    Predictor(loops, np.arange(2), np.zeros((X.shape[1] + 1, 1))).scores(X, names, n_jobs)
+    Predictor(backend, np.arange(2, dtype=np.int64), np.zeros((X.shape[1] + 1, 1))).scores(X, names, n_jobs)
 
 
 @np.errstate(all="ignore")

@@ -23,7 +23,7 @@ def as_scaling(centre: Floats, factor: Floats) -> Scaling:
 
 
 @np.errstate(all="ignore")
-def learn_scaling(examples: Examples, settings: Settings, kernel: str, loops: "Backend") -> Scaling:
+def learn_scaling(examples: Examples, settings: Settings, kernel: str, backend: "Backend") -> Scaling:
     """`Perceptron`'s scaling. The Gaussian kernel is the same after any shift, so its rows are always centred.
 
     That keeps the digits of a distance, which is found from lengths and a dot product.
@@ -33,7 +33,7 @@ def learn_scaling(examples: Examples, settings: Settings, kernel: str, loops: "B
     if settings.scale or kernel == "rbf":
         statistics = np.zeros((4, d))
         for piece in chunks(examples, 1):
-            loops.observe(piece.X, piece.rows, statistics)
+            backend.observe(piece.X, piece.rows, statistics)
         seen = seen_columns(statistics)
         if settings.scale:
             may_centre = settings.fit_intercept or kernel == "rbf"
@@ -46,7 +46,7 @@ def learn_scaling(examples: Examples, settings: Settings, kernel: str, loops: "B
 
 @np.errstate(all="ignore")
 def scaled(X: Matrix, rows: Indices | None, scaling: Scaling) -> Matrix:
-    """(x - centre) * factor, in new arrays of the types that a panel reads. Sparse rows are never blown up."""
+    """(x - centre) * factor, in new arrays of the types that a kernel block reads. Sparse rows are never blown up."""
     centre, factor, centred = scaling
     if not isinstance(X, Csr):
         result = np.subtract(X if rows is None else X[rows], centre, dtype=np.float64, order="C")

@@ -43,12 +43,12 @@ def _count_columns(rows: Csr) -> int:
 
 
 class RunningScores:
-    """Trains on X, which holds the rows of the basis or, for a precomputed kernel, its values."""
+    """Trains on X, which holds the candidate support rows or, for a precomputed kernel, its values."""
 
     def __init__(
         self,
-        loops: "Backend",
-        basis: SupportRows,
+        backend: "Backend",
+        support_rows: SupportRows,
         X: Matrix,
         n_classifiers: int,
         n_moved: int,
@@ -56,13 +56,13 @@ class RunningScores:
         n_jobs: int | None,
     ) -> None:
         """An update moves at most `n_moved` classifiers. `room` is the number of values that may be cached."""
-        self.loops, self.basis, self.n_jobs = loops, basis, n_jobs
+        self.backend, self.support_rows, self.n_jobs = backend, support_rows, n_jobs
         n = X.shape[0]
-        self.scores, self.cost = zero_scores(n_classifiers, n), value_cost(basis) + 2 * n_moved
-        self.n_used = n_used = _count_columns(basis.rows)
+        self.scores, self.cost = zero_scores(n_classifiers, n), value_cost(support_rows) + 2 * n_moved
+        self.n_used = n_used = _count_columns(support_rows.rows)
         laid_out = in_groups(n) * (n_used + 2)
-        self.small = basis.kernel == "precomputed" or (n <= SMALL_ROWS and laid_out <= SMALL_VALUES)
-        keep = self.small or laid_out <= min(room, SPARSEST * len(basis.rows.values))
+        self.small = support_rows.kernel == "precomputed" or (n <= SMALL_ROWS and laid_out <= SMALL_VALUES)
+        keep = self.small or laid_out <= min(room, SPARSEST * len(support_rows.rows.values))
         if self.small:
             size, self.window = in_groups(n), 1 + CHUNK_WORK // (n * self.cost)
         else:
@@ -71,11 +71,13 @@ class RunningScores:
             n_parts = PARTS * threads_for(n * self.window * self.cost, n_jobs)
             size = in_groups(min(-(-n // n_parts), 1 + 2**22 // self.cost))
         starts = range(0, n, size)
-        worth_caching = keep and basis.kernel != "precomputed" and (self.small or value_cost(basis) >= CACHED_COST)
+        worth_caching = (
+            keep and support_rows.kernel != "precomputed" and (self.small or value_cost(support_rows) >= CACHED_COST)
+        )
         n_slots = min(n, max(0, room - laid_out) // (len(starts) * size)) if worth_caching else 0
         caches = on_cache_line(np.empty(len(starts) * n_slots * size + 8)).reshape(len(starts), n_slots, size)
         self.parts = [
-            (loops.KernelBlock(row_range(X, start, start + size), None, basis, keep, cache), start)
+            (backend.KernelBlock(row_range(X, start, start + size), None, support_rows, keep, cache), start)
             for start, cache in zip(starts, caches, strict=True)
         ]
         self.log = np.empty(n_moved * (1 if self.small else self.window), TERM)
@@ -88,13 +90,13 @@ class RunningScores:
         while done < len(order):
             rows = order[done : done + self.window]
             if self.small:
-                panel, scores = self.parts[0][0], self.scores
+                block, scores = self.parts[0][0], self.scores
             else:
                 rows = self._fitting(rows)
-                panel = self.loops.KernelBlock(self.basis.rows, rows, self.basis, True, None)
+                block = self.backend.KernelBlock(self.support_rows.rows, rows, self.support_rows, True, None)
                 scores = zero_scores(len(self.scores), len(rows))
                 scores[:, : len(rows)] = self.scores.take(rows, axis=1)
-            wrong, moved, n_terms = panel.train(
+            wrong, moved, n_terms = block.train(
                 learner, Examples(X, labels, weights, rows), step + done, scores, self.log
             )
             if n_terms:
@@ -106,7 +108,7 @@ class RunningScores:
         """As many of the first rows as can be laid out in a window."""
         if len(rows) * self.n_used <= WINDOW_VALUES:
             return rows
-        starts = self.basis.rows.starts
+        starts = self.support_rows.rows.starts
         n_used = np.minimum(np.cumsum(starts[rows + 1] - starts[rows]), self.n_used)
         return rows[: max(GROUP, np.count_nonzero(n_used * np.arange(1, len(rows) + 1) <= WINDOW_VALUES))]
 

@@ -16,13 +16,13 @@ from .rows import scaled
 if TYPE_CHECKING:
     from .._core.interface import Backend
 
-#: The work of one call to the loops, in multiplications, and the work that pays for waking a thread.
+#: The work of one call to the inner loops, in multiplications, and the work that pays for waking a thread.
 CHUNK_WORK, THREAD_WORK = 2**27, 2**23
 
 
-def value_cost(basis: SupportRows) -> int:
+def value_cost(support_rows: SupportRows) -> int:
     """About what one kernel value costs, in multiplications."""
-    return row_width(basis.rows) + {"rbf": 24, "poly": 4 + basis.degree}.get(basis.kernel, 4)
+    return row_width(support_rows.rows) + {"rbf": 24, "poly": 4 + support_rows.degree}.get(support_rows.kernel, 4)
 
 
 def threads_for(work: int, n_jobs: int | None) -> int:
@@ -46,7 +46,7 @@ def zero_scores(n_classifiers: int, n_rows: int) -> Floats:
 
 
 def as_terms(coefficients: Floats) -> Array:
-    """The non-zeros of a table that has a row for each row of the basis, row by row."""
+    """The non-zeros of an array that has a row for each support row, row by row."""
     places = np.flatnonzero(coefficients != 0)
     terms = np.empty(len(places), TERM)
     terms["row"], terms["classifier"] = np.divmod(places, coefficients.shape[1])
@@ -61,8 +61,8 @@ def term_chunks(terms: Array, cost: int) -> Iterator[Array]:
 
 
 def kernel_scores(
-    loops: "Backend",
-    basis: SupportRows,
+    backend: "Backend",
+    support_rows: SupportRows,
     terms: Array,
     bias: Floats,
     X: Matrix,
@@ -74,11 +74,11 @@ def kernel_scores(
 
     X is scaled already if there is no `scaling`. Raises FloatingPointError if a score is not finite.
     """
-    n, cost, width = X.shape[0] if rows is None else len(rows), value_cost(basis), row_width(X)
-    row_cost = min(len(terms), basis.rows.shape[0]) * cost + 2 * len(terms) + 32 * width
+    n, cost, width = X.shape[0] if rows is None else len(rows), value_cost(support_rows), row_width(X)
+    row_cost = min(len(terms), support_rows.rows.shape[0]) * cost + 2 * len(terms) + 32 * width
     n_threads = threads_for(n * row_cost, n_jobs)
     size = min(
-        max(CHUNK_WORK // row_cost, loops.KernelBlock.FEWEST_ROWS), -(-n // (2 * n_threads)) if n_threads > 1 else n
+        max(CHUNK_WORK // row_cost, backend.KernelBlock.FEWEST_ROWS), -(-n // (2 * n_threads)) if n_threads > 1 else n
     )
     size = in_groups(max(1, min(size, CONVERTED // 8 // (width + len(bias) + len(scaling.centred if scaling else ())))))
     out = np.empty((n, len(bias)))
@@ -88,9 +88,9 @@ def kernel_scores(
         some, numbers = (row_range(X, start, start + size), None) if rows is None else (X, rows[start : start + size])
         if scaling:
             some, numbers = scaled(some, numbers, scaling), None
-        panel, sums = loops.KernelBlock(some, numbers, basis, False, None), zero_scores(len(bias), len(part))
+        block, sums = backend.KernelBlock(some, numbers, support_rows, False, None), zero_scores(len(bias), len(part))
         for chunk in term_chunks(terms, in_groups(len(part)) * cost // 2):
-            panel.add(chunk, sums)
+            block.add(chunk, sums)
         add_bias(sums, bias, part)
 
     if 0 < n <= size:

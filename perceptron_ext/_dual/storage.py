@@ -33,7 +33,7 @@ def restore(contents: Contents) -> KernelModel:
     support, columns = contents.array("support", np.int32, None), contents.array("support_columns", np.int32, None)
     d, k, n = record.n_columns, record.n_classifiers, len(support)
     model = KernelModel(
-        **record._asdict(),
+        **vars(record),
         n_rows=contents.count("n_rows"),
         kernel=contents.field("kernel", str),
         gamma=contents.number("gamma"),

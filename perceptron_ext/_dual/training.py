@@ -1,7 +1,7 @@
 """Training the dual form.
 
 Its coefficients are the weights of a linear perceptron whose row i is a single 1 in column i, so the rule, the
-averaging and the stopping are the linear ones. Only the scores that the rule judges come from the kernel.
+averaging and the stopping are the linear ones. Only the scores that the rule decides by come from the kernel.
 """
 
 from collections.abc import Iterable
@@ -13,9 +13,10 @@ from .._core.arithmetic import running_total, winners
 from .._core.kernels import LONGEST, SupportRows, kernel_values, squared_lengths
 from .._core.types import Array, Csr, Examples, Floats, Indices, Matrix, Parameters
 from .._training.chunks import n_visits, visits
+from .._training.errors import ErrorCounter, finite_weights
 from .._training.observer import Observer, Update, observed_epoch
+from .._training.probability import fit_temperature
 from .._training.problem import Problem
-from .._training.scoring import ErrorCounter
 from .._training.state import State
 from .._validation.settings import Settings
 from .rows import learn_scaling, scaled_non_zeros
@@ -42,12 +43,12 @@ class KernelSettings(NamedTuple):
 
 
 class DualTrainer(ErrorCounter):
-    """What all kernels share. Its `examples` are numbered as the rows of the basis."""
+    """What all kernels share. Its `examples` are numbered as the candidate support rows."""
 
     penalised = False
-    basis: SupportRows
+    support_rows: SupportRows
     examples: Examples
-    numbers_in_X: Indices | None = None  # of the rows of the basis, if it leaves some out
+    numbers_in_X: Indices | None = None  # of the candidate support rows, if it leaves some out
     observer: Observer | None = None
 
     @np.errstate(all="ignore")
@@ -66,18 +67,20 @@ class DualTrainer(ErrorCounter):
             length = running_total(np.abs(diagonal)) / n_visited
             self.state.margin_unit = float(total / n_visited * (length + settings.fit_intercept))
         rule = self.state.rule(settings, problem.class_weights)
-        self.learner = self.loops.Learner(self.state.parameters, None, rule)
+        self.learner = self.backend.Learner(self.state.parameters, None, rule)
         numbers = np.arange(n + 1, dtype=np.int32)
         self.order = numbers[:-1].copy() if self.rows is None else self.rows.copy()
         self.visits = Examples(Csr(np.ones(n), numbers[:-1], numbers, (n, n)), labels, weights, self.order)
         room = int(min(own.cache_size, 2.0**40) * 2**17)
-        self.running = RunningScores(self.loops, self.basis, X, K, 2 if rule.joint else K, room, settings.n_jobs)
+        self.running = RunningScores(
+            self.backend, self.support_rows, X, K, 2 if rule.joint else K, room, settings.n_jobs
+        )
 
     def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
         tallies: list[tuple[int, int]] = []
         for epoch in range(first_epoch, first_epoch + most):
             if self.seed is not None:
-                self.loops.shuffle(self.order, self.rows, self.seed, epoch)
+                self.backend.shuffle(self.order, self.rows, self.seed, epoch)
             tallies.append(self._observed_epoch(epoch, self.observer) if self.observer else self._visit(self.visits))
             if not tallies[-1][1]:
                 break
@@ -102,9 +105,9 @@ class DualTrainer(ErrorCounter):
         return observed_epoch(singles, self._visit, notify)
 
     def weights(self, average: bool) -> Floats:
-        return self._finite(self.state.result(average))
+        return finite_weights(self.state.result(average), self.backend)
 
-    def _pieces(self, examples: Examples, n_classifiers: int) -> Iterable[Examples]:
+    def _chunks(self, examples: Examples, n_classifiers: int) -> Iterable[Examples]:
         return (examples,)
 
     def separates(self, weights: Floats, examples: Examples) -> bool:
@@ -115,36 +118,48 @@ class DualTrainer(ErrorCounter):
             parts.insert(0, examples._replace(rows=rows[alpha.argpartition(-HARDEST)[-HARDEST:]]))
         return not any(np.count_nonzero(self._wrong(weights, part)) for part in parts)
 
+    def temperature(self, weights: Floats) -> float:
+        rows = np.sort(self.order)[:: 1 + len(self.order) // 512].copy()
+        return fit_temperature(self._scores(weights, self.examples.X, rows), self.examples.labels[rows])
+
+    def _scores(self, weights: Floats, X: Matrix, rows: Indices | None) -> Floats:
+        raise NotImplementedError
+
     def finish(self) -> None:
         """Refuse whatever is wrong with the input that training has not come across."""
 
 
 class KernelTrainer(DualTrainer):
     @np.errstate(all="ignore")
-    def __init__(self, problem: Problem, settings: Settings, own: KernelSettings, loops: "Backend") -> None:
-        super().__init__(loops, len(problem.classes))
+    def __init__(self, problem: Problem, settings: Settings, own: KernelSettings, backend: "Backend") -> None:
+        super().__init__(backend, len(problem.classes))
         X, labels, weights, rows = problem.examples
-        self.scaling, self.numbers_in_X = learn_scaling(problem.examples, settings, own.kernel, loops), rows
-        basis_rows = scaled_non_zeros(problem.examples, self.scaling)
-        lengths = squared_lengths(basis_rows)
+        self.scaling, self.numbers_in_X = learn_scaling(problem.examples, settings, own.kernel, backend), rows
+        scaled_rows = scaled_non_zeros(problem.examples, self.scaling)
+        lengths = squared_lengths(scaled_rows)
         if not lengths.max() <= LONGEST:
             raise FloatingPointError
         gamma = 1 / X.shape[1] if own.gamma == "auto" else own.gamma
         if isinstance(gamma, str):
             length = float(running_total(lengths / len(lengths)))
             gamma = SHARPNESS.get(own.kernel, 1.0) / (length if length > 1 / LONGEST else 1.0)
-        self.basis = SupportRows(own.kernel, gamma, own.degree, own.coef0, basis_rows, lengths)
+        self.support_rows = SupportRows(own.kernel, gamma, own.degree, own.coef0, scaled_rows, lengths)
         if rows is not None:
             labels, weights = labels[rows], None if weights is None else weights[rows]
-        self.examples = Examples(basis_rows, labels, weights)
-        diagonal = np.ones(len(labels)) if own.kernel == "rbf" else kernel_values(self.basis, lengths, lengths, lengths)
+        self.examples = Examples(scaled_rows, labels, weights)
+        diagonal = (
+            np.ones(len(labels)) if own.kernel == "rbf" else kernel_values(self.support_rows, lengths, lengths, lengths)
+        )
         self.start(problem, settings, own, diagonal)
 
     def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
-        terms, bias, own = as_terms(weights[:-1]), weights[-1], X is self.basis.rows
+        return winners(self._scores(weights, X, rows))
+
+    def _scores(self, weights: Floats, X: Matrix, rows: Indices | None) -> Floats:
+        terms, bias, own = as_terms(weights[:-1]), weights[-1], X is self.support_rows.rows
         if own and rows is None:  # these are laid out already, and many of their kernel values are cached
             sums = zero_scores(len(bias), X.shape[0])
             self.running.add(terms, sums)
-            return winners(add_bias(sums, bias, np.empty((X.shape[0], len(bias)))))
+            return add_bias(sums, bias, np.empty((X.shape[0], len(bias))))
         scaling = None if own else self.scaling
-        return winners(kernel_scores(self.loops, self.basis, terms, bias, X, rows, scaling, self.n_jobs))
+        return kernel_scores(self.backend, self.support_rows, terms, bias, X, rows, scaling, self.n_jobs)

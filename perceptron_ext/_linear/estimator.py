@@ -2,27 +2,43 @@
 
 import copy
 import operator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 
 from .._core import backend_for
 from .._core.arithmetic import running_total
 from .._core.types import Array, Floats
-from .._training.problem import Problem, prepare
-from .._validation.features import check_columns
+from .._training.probability import Probabilistic
+from .._training.problem import prepare
+from .._training.scaling import column_deviations
 from .._validation.labels import as_labels, encode
-from .._validation.settings import CLASSIC, CLASSIC_SETTINGS, DEFAULTS, Settings, check_settings
+from .._validation.settings import (
+    CLASSIC,
+    CLASSIC_SETTINGS,
+    DEFAULTS,
+    VERSION_1,
+    BackendName,
+    ClassWeight,
+    Keep,
+    Multiclass,
+    Penalty,
+    PerceptronParameters,
+    Seed,
+    Settings,
+    Step,
+    check_settings,
+)
 from ..exceptions import InputError
 from .base import LinearClassifier
-from .fit import Plan, fit_linear
-from .model import with_weights
+from .fit import fit_linear
+from .plan import Plan, initial_weights
 from .stream import learn_batch
 
 _parameters = operator.attrgetter(*Settings._fields)
 
 
-class Perceptron(LinearClassifier):
+class Perceptron(LinearClassifier, Probabilistic):
     """A linear classifier that is good by default, and gives the same bits on every machine.
 
     `Perceptron.classic()` is the textbook algorithm.
@@ -39,6 +55,10 @@ class Perceptron(LinearClassifier):
         training errors (the pocket algorithm).
     multiclass : {"joint", "ovr"}
         Raise the true class and lower its strongest rival, or train each class against the rest.
+    step : {"capped", "fixed"}
+        Never move a row past the margin, or always take a full step of `eta0`.
+    probability : bool
+        Fit the temperature that `predict_proba` needs. It never changes the weights.
     eta0 : float
         The learning rate.
     max_iter : int
@@ -83,6 +103,7 @@ class Perceptron(LinearClassifier):
     """
 
     _classes_ahead: Any = None  # the `classes` of a first batch that had nothing to learn from
+    _version_1_parameters: ClassVar = VERSION_1
     _routed: ClassVar = {
         "fit": ("coef_init", "intercept_init", "sample_weight"),
         "partial_fit": ("classes", "sample_weight"),
@@ -94,30 +115,34 @@ class Perceptron(LinearClassifier):
         *,
         scale: bool = True,
         margin: float = 1.0,
-        keep: str = "average",
-        multiclass: str = "joint",
+        keep: Keep = "average",
+        multiclass: Multiclass = "joint",
+        step: Step = "capped",
+        probability: bool = True,
         eta0: float = 1.0,
         max_iter: int = 1000,
         tol: float | None = 0.02,
         n_iter_no_change: int | None = None,
         shuffle: bool = True,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         fit_intercept: bool = True,
-        penalty: str | None = None,
+        penalty: Penalty | None = None,
         alpha: float = 1e-4,
         l1_ratio: float = 0.15,
-        class_weight: Any = None,
+        class_weight: ClassWeight = None,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,
-        backend: str = "auto",
+        backend: BackendName = "auto",
     ) -> None:
         self.scale = scale
         self.margin = margin
         self.keep = keep
         self.multiclass = multiclass
+        self.step = step
+        self.probability = probability
         self.eta0 = eta0
         self.max_iter = max_iter
         self.tol = tol
@@ -137,7 +162,7 @@ class Perceptron(LinearClassifier):
         self.backend = backend
 
     @classmethod
-    def classic(cls, **overrides: Any) -> Self:
+    def classic(cls, **overrides: Unpack[PerceptronParameters]) -> Self:
         """Rosenblatt's rule and nothing more: no scaling, margin, averaging, shuffling or stopping rule."""
         return cls(**{**CLASSIC, **overrides})
 
@@ -159,23 +184,10 @@ class Perceptron(LinearClassifier):
 
     def _plan(self, X: Any, y: Any, coef: Any = None, intercept: Any = None, sample_weight: Any = None) -> Plan:
         settings = self._settings()
-        loops = backend_for(settings.backend)
-        problem = prepare(X, y, sample_weight, settings, loops)
-        return Plan(problem, settings, loops, self._initial_table(problem, coef, intercept))
-
-    def _initial_table(self, problem: Problem, coef: Any, intercept: Any) -> Floats | None:
-        X, previous = problem.examples.X, self._model if self.warm_start else None
-        if previous is None and coef is None and intercept is None:
-            return None
-        if previous is not None:
-            check_columns(X, problem.names, previous.n_columns, previous.names, "warm_start")
-            if previous.classes.tolist() != problem.classes.tolist():
-                raise InputError(
-                    f"warm_start needs the classes of the last fit, {previous.classes.tolist()}, "
-                    f"but y has {problem.classes.tolist()}."
-                )
-        table = np.zeros((X.shape[1] + 1, problem.n_classifiers)) if previous is None else previous.table()
-        return with_weights(with_weights(table, coef, None, "coef_init"), None, intercept, "intercept_init")
+        backend = backend_for(settings.backend)
+        problem = prepare(X, y, sample_weight, settings, backend)
+        initial = initial_weights(problem, self._model if settings.warm_start else None, coef, intercept)
+        return Plan(problem, settings, backend, initial)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Make one pass over the rows, in order. How a stream is cut into batches never changes the model.
@@ -207,8 +219,8 @@ class Perceptron(LinearClassifier):
     def loss(self, X: Any, y: Any) -> float:
         """The perceptron criterion: minus the sum of `y * score` over the misclassified rows.
 
-        With more than two classes it is summed over the classifiers or, for the joint rule, is the sum of the leads
-        that wrong classes have over true ones.
+        With more than two classes it is summed over the classifiers or, for the joint rule, is the sum of the amounts
+        by which wrong classes outscore true ones.
         """
         scores = self.decision_function(X)
         found, codes = encode(as_labels(y, len(scores)), backend_for(self.backend))
@@ -232,7 +244,7 @@ class Perceptron(LinearClassifier):
     @property
     def coef_(self) -> Floats:
         """The weights in the units of the raw X: one row for two classes, else one for each class."""
-        return self._fitted().table()[:-1].T
+        return self._fitted().coefficients()[:-1].T
 
     @coef_.setter
     def coef_(self, value: Any) -> None:
@@ -241,7 +253,7 @@ class Perceptron(LinearClassifier):
     @property
     def intercept_(self) -> Floats:
         """The bias of each row of `coef_`."""
-        return self._fitted().table()[-1]
+        return self._fitted().coefficients()[-1]
 
     @intercept_.setter
     def intercept_(self, value: Any) -> None:
@@ -252,3 +264,17 @@ class Perceptron(LinearClassifier):
         """What training divided each column by; 1 where it did not scale or use the column."""
         scaling = self._fitted().state.scaling
         return np.ones(self.n_features_in_) if scaling is None else 1 / np.where(scaling.factor, scaling.factor, 1)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the scores' spread: its weight times its standard deviation. No unit changes it.
+
+        With more than two classes, a column's weight is the length of its column of `coef_`. The shares add up to 1.
+        """
+        state = self._fitted().state
+        if state.statistics is None:
+            raise AttributeError("feature_importances_ needs the columns' deviations, so train with scale=True.")
+        effects = self.coef_ * column_deviations(state.statistics, state.rows_seen)
+        effects /= np.abs(effects).max() or 1
+        spreads = np.sqrt(running_total(effects * effects))
+        return spreads / (running_total(spreads) or 1)

@@ -6,16 +6,22 @@ of an estimator's own fit, and `classic_plan` that of a preset.
 
 from typing import Any
 
+import numpy as np
+
 from .._core import backend_for
+from .._core.types import Floats, Matrix
 from .._training.observer import Observer, Update
 from .._training.problem import prepare
+from .._training.scoring import Predictor
 from .._validation.settings import CLASSIC_SETTINGS
 from .base import LinearClassifier
-from .fit import Plan
 from .fit import fit_linear as train
-from .model import LinearModel
+from .model import LinearModel, with_weights
+from .plan import Plan
 
-__all__ = ["LinearClassifier", "LinearModel", "Observer", "Plan", "Update", "classic_plan", "train"]
+__all__ = [
+    "LinearClassifier", "LinearModel", "Observer", "Plan", "Update", "classic_plan", "scores", "train", "with_weights",
+]  # fmt: skip
 
 
 def classic_plan(X: Any, y: Any, *, backend: str = "auto", signs: bool = False, **overrides: Any) -> Plan:
@@ -25,3 +31,10 @@ def classic_plan(X: Any, y: Any, *, backend: str = "auto", signs: bool = False, 
     """
     settings, inner_loops = CLASSIC_SETTINGS._replace(**overrides), backend_for(backend)
     return Plan(prepare(X, y, None, settings, inner_loops, signs), settings, inner_loops)
+
+
+def scores(coefficients: Floats, X: Matrix, backend: str = "auto") -> Floats:
+    """The score of each row under each column of `coefficients`, which is in C order and has the bias last."""
+    n_classifiers = coefficients.shape[1]
+    predictor = Predictor(backend_for(backend), np.arange(n_classifiers, dtype=np.int64), coefficients)
+    return predictor.scores(X, None, None).reshape(-1, n_classifiers)

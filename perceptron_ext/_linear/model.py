@@ -1,4 +1,4 @@
-"""A trained linear model: its state, its record, and the weights that it predicts with."""
+"""A trained linear model: the record of its training, the state that training goes on from, and its coefficients."""
 
 import functools
 from dataclasses import dataclass, field
@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from .._core import backend_for
-from .._core.types import Array, Csr, Floats, Matrix, aligned
+from .._core.types import Csr, Floats, Matrix, aligned
+from .._training.record import Record
 from .._training.scoring import TILE, Predictor
 from .._training.state import State
 from .._validation.sparse import canonical
@@ -15,96 +16,90 @@ from ..exceptions import InputError
 from .narrowing import NarrowState
 
 if TYPE_CHECKING:
+    from .._core.interface import Backend
     from .stream import Stream
 
 
-@dataclass
-class LinearModel:
-    stored: State | NarrowState
-    classes: Array
-    names: Array | None
-    errors: list[int]
-    n_updates: int = 0
-    converged: bool = False
+@dataclass(kw_only=True)
+class LinearModel(Record):
+    """A model is in one of two states, and scores a row to the same bits in both.
+
+    At rest, `settled` holds its coefficients. The array is the user's: predictions follow changes to it, and
+    `partial_fit` goes on from them, but training never writes to it.
+
+    Within a stream, `settled` is None, since keeping it up to date would cost a sparse row time in every column.
+    The coefficients that a row needs are then derived from the training state.
+    """
+
+    training: State | NarrowState
+    settled: Floats | None = None
     classes_fixed: bool = False  # `partial_fit` was told the classes, so no new one may join
-    streaming: bool = False  # the last entry of `errors` is the stream's, and still grows
-    #: The table behind `coef_` and `intercept_`. It is made on demand, and then belongs to the user: predictions follow
-    #: changes to it, and `partial_fit` goes on from them, but training never writes to it.
-    published: Floats | None = None
-    # Caches, which hold compiled objects and are never saved.
-    #: The last predictor, after what it was made for: the backend, the published table and a snapshot's step.
-    cached: tuple[str, Floats | None, int | None, Predictor] | None = field(default=None, repr=False)
-    stream: "Stream | None" = field(default=None, repr=False)
+    streaming: bool = False  # the last entry of `errors` is a stream's, and still grows
+    # These two save time between calls. They hold compiled objects, and are never stored or copied.
+    stream: "Stream | None" = field(default=None, init=False, repr=False)
+    _predictor: tuple[str, Floats | None, Predictor] | None = field(default=None, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "cached": None, "stream": None}
+        return {**self.__dict__, "_predictor": None, "stream": None}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        self.__dict__.update(fields, published=aligned(fields["published"]))
+        self.__dict__.update(fields, settled=aligned(fields["settled"]))
 
     @functools.cached_property
     def state(self) -> State:
-        return self.stored.widened() if isinstance(self.stored, NarrowState) else self.stored
+        """The training state, for all the columns."""
+        return self.training.widened() if isinstance(self.training, NarrowState) else self.training
 
-    @functools.cached_property
-    def n_columns(self) -> int:
-        return len(self.state.parameters.weights if self.published is None else self.published) - 1
-
-    def table(self) -> Floats:
-        table = self.published
-        if table is None:
-            self.published = table = self.state.result()
-        return table
-
-    coefficients = table
-
-    def is_edited(self) -> bool:
-        """Whether predictions follow other weights than the state's: the user's, or those that `fit` chose."""
-        table = self.published
-        return table is not None and not np.array_equal(table, self.state.result())
+    def coefficients(self) -> Floats:
+        """The array behind `coef_` and `intercept_`: a row for each column, then the bias."""
+        settled = self.settled
+        if settled is None:
+            self.settled = settled = self.state.result()
+        return settled
 
     def assign(self, coef: Any, intercept: Any, name: str) -> None:
-        self.published = with_weights(self.table(), coef, intercept, name)
+        """Replace the weights, the bias or both. An error calls them by this name."""
+        self.settled = with_weights(self.coefficients(), coef, intercept, name)
+
+    def is_edited(self) -> bool:
+        """Whether the coefficients differ from the training state's, because the user or `fit` chose others."""
+        settled = self.settled
+        return settled is not None and not np.array_equal(settled, self.state.result())
 
     def predictor(self, backend: str, X: Matrix) -> tuple[Predictor, Matrix]:
-        """What scores X, and X as it wants it. It publishes nothing, so it cannot disturb a stream in another thread.
+        """What scores X, and X as it reads it. This never changes the model's state, so a stream may be running."""
+        settled = self.settled
+        if settled is None and (self.state.l1 or self._reads_most_weights(X)):
+            return self._snapshot_for(backend_for(backend), X)
+        known = self._predictor
+        if known is None or known[0] != backend or known[1] is not settled:
+            weights = self.state.parameters[:2] if settled is None else (settled,)
+            self._predictor = known = backend, settled, Predictor(backend_for(backend), self.classes, *weights)
+        if settled is None:
+            known[2].per_step = self.state.per_step
+        return known[2], X
 
-        A stream scores a few rows from its running state, with no pass over all the weights, and more from a snapshot.
-        """
-        table, snapshot = self.published, None
-        if table is None:
-            state = self.state
-            many = len(X) >= TILE if isinstance(X, np.ndarray) else len(X.values) > self.n_columns
-            if many or state.l1:
-                if not many and isinstance(X, Csr) and np.isfinite(X.values).all():
-                    return self._for_own_columns(backend, X)
-                snapshot = state.steps
-        cached = self.cached
-        if cached is None or cached[0] != backend or cached[1] is not table or cached[2] != snapshot:
-            parameters = (
-                (table,) if table is not None else state.parameters[:2] if snapshot is None else (state.result(),)
-            )
-            self.cached = cached = backend, table, snapshot, Predictor(backend_for(backend), self.classes, *parameters)
-        predictor = cached[3]
-        if table is None:
-            predictor.per_step = 1 / (state.steps or 1)
-        return predictor, X
+    def _reads_most_weights(self, X: Matrix) -> bool:
+        return len(X) >= TILE if isinstance(X, np.ndarray) else len(X.values) > self.n_columns
 
-    def _for_own_columns(self, backend: str, X: Csr) -> tuple[Predictor, Matrix]:
-        """The l1 penalty's zeros are found in Python, for just the columns that matter to X."""
-        loops = backend_for(backend)
-        values, stored, starts, shape = cast(Csr, canonical(X, loops))
-        used = stored[: starts[-1]]
-        columns = np.union1d(used, self.state.scaling.centred if self.state.scaling else used)
-        narrow = np.searchsorted(columns, used).astype(used.dtype)
-        table = self.state.result(columns=np.union1d(columns, [self.n_columns - 1]))
-        return Predictor(loops, self.classes, table), Csr(values, narrow, starts, (shape[0], len(table) - 1))
+    def _snapshot_for(self, backend: "Backend", X: Matrix) -> tuple[Predictor, Matrix]:
+        """Derive the coefficients of a stream for one call: for a few sparse rows, just in the columns they use."""
+        if not isinstance(X, Csr) or self._reads_most_weights(X) or not np.isfinite(X.values).all():
+            return Predictor(backend, self.classes, self.state.result()), X
+        values, columns, starts, shape = cast(Csr, canonical(X, backend))
+        columns = columns[: starts[-1]]
+        # The last column is there so that rows with no values have a column too.
+        used = np.union1d(
+            np.append(columns, self.n_columns - 1), self.state.scaling.centred if self.state.scaling else columns
+        )
+        narrow = Csr(values, np.searchsorted(used, columns).astype(columns.dtype), starts, (shape[0], len(used)))
+        return Predictor(backend, self.classes, self.state.result(columns=used)), narrow
 
 
-def with_weights(table: Floats, coef: Any, intercept: Any, name: str) -> Floats:
-    """A copy of the table with these weights put in."""
-    table = np.array(table)
-    for value, target in ((coef, table[:-1].T), (intercept, table[-1])):
+def with_weights(weights: Floats, coef: Any, intercept: Any, name: str) -> Floats:
+    """A copy of the weights with these values put in."""
+    weights = np.array(weights)
+    for value, target in ((coef, weights[:-1].T), (intercept, weights[-1])):
         if value is None:
             continue
         try:
@@ -116,4 +111,4 @@ def with_weights(table: Floats, coef: Any, intercept: Any, name: str) -> Floats:
         if not np.isfinite(value).all():
             raise InputError(f"{name} contains NaN or infinity.")
         target[...] = value
-    return table
+    return weights

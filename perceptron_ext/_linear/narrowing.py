@@ -16,12 +16,12 @@ class Narrowing(NamedTuple):
     used: Array
     places: Array
 
-    def widen(self, table: Floats, has_bias: bool = True) -> Floats:
-        """A table with a row for each narrow column, as one with a row for each column of X."""
-        wide = np.zeros((self.width + has_bias, *table.shape[1:]))
-        wide[self.used] = table[self.places]
+    def widen(self, narrow: Floats, has_bias: bool = True) -> Floats:
+        """An array with a row for each narrow column, as one with a row for each column of X."""
+        wide = np.zeros((self.width + has_bias, *narrow.shape[1:]))
+        wide[self.used] = narrow[self.places]
         if has_bias:
-            wide[-1] = table[-1]
+            wide[-1] = narrow[-1]
         return wide
 
 

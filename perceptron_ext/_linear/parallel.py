@@ -13,29 +13,29 @@ if TYPE_CHECKING:
     from .._core.interface import Backend
 
 
-def team_size(X: Matrix, n_classifiers: int, rule: Rule, loops: "Backend", n_jobs: int | None) -> int:
+def threads_for_classes(X: Matrix, n_classifiers: int, rule: Rule, backend: "Backend", n_jobs: int | None) -> int:
     """How many threads help. Each reads all of X, so each needs enough classes to be worth that."""
     least = 4 if not isinstance(X, Csr) and X.shape[1] >= 64 else 8
-    if rule.joint or n_classifiers < 2 * least or not hasattr(loops.Learner, "train_share"):
+    if rule.joint or n_classifiers < 2 * least or not hasattr(backend.Learner, "train_share"):
         return 1
     return min(thread_count(n_jobs), n_classifiers // least)
 
 
 class ParallelOneVsRest:
-    """Stands in for a Learner. Each thread trains a copy of its share of the tables; `gather` brings them back."""
+    """Stands in for a Learner. Each thread trains a copy of its classes' parameters; `gather` brings them back."""
 
     def __init__(
-        self, parameters: Parameters, scaling: Scaling | None, rule: Rule, loops: "Backend", size: int
+        self, parameters: Parameters, scaling: Scaling | None, rule: Rule, backend: "Backend", n_threads: int
     ) -> None:
-        bounds = [parameters.weights.shape[1] * member // size for member in range(size + 1)]
+        bounds = [parameters.weights.shape[1] * thread // n_threads for thread in range(n_threads + 1)]
         self.parameters, self.shares = parameters, list(itertools.starmap(slice, itertools.pairwise(bounds)))
         self.copies = [
-            Parameters._make(None if table is None else table[:, share].copy() for table in parameters)
+            Parameters._make(None if array is None else array[:, share].copy() for array in parameters)
             for share in self.shares
         ]
-        self.learners = [loops.Learner(copy, scaling, rule) for copy in self.copies]
-        # In `train_epochs` each thread takes four bytes a row for its order, and one for each epoch.
-        self.most_epochs = max(0, 18 // size - 4)
+        self.learners = [backend.Learner(copy, scaling, rule) for copy in self.copies]
+        # A thread takes four bytes a row for its order, and one more for each epoch of a call. A fit has 18 to spare.
+        self.most_epochs = max(0, 18 // n_threads - 4)
 
     def train(self, examples: Examples, step: int) -> tuple[int, int]:
         return self.train_epochs(examples, step, None, 0, 1)[0]
@@ -47,10 +47,10 @@ class ParallelOneVsRest:
         wrong, updates = np.zeros((size, n_epochs, n_visits(examples)), bool), np.zeros((size, n_epochs), np.int64)
         lengths = [0] * size  # a share ends early once its classes are all right, and they then stay so
 
-        def work(member: int) -> None:
-            learner, first_class = self.learners[member], self.shares[member].start
-            tallies = learner.train_share(examples, step, seed, first_epoch, n_epochs, first_class, wrong[member])
-            updates[member, : len(tallies)], lengths[member] = [count for _, count in tallies], len(tallies)
+        def work(thread: int) -> None:
+            learner, first_class = self.learners[thread], self.shares[thread].start
+            tallies = learner.train_share(examples, step, seed, first_epoch, n_epochs, first_class, wrong[thread])
+            updates[thread, : len(tallies)], lengths[thread] = [count for _, count in tallies], len(tallies)
 
         for_each(work, range(size), size)
         for own in wrong[1:]:
@@ -60,6 +60,6 @@ class ParallelOneVsRest:
 
     def gather(self) -> None:
         for share, copy in zip(self.shares, self.copies, strict=True):
-            for table, part in zip(self.parameters, copy, strict=True):
-                if table is not None:
-                    table[:, share] = part
+            for array, part in zip(self.parameters, copy, strict=True):
+                if array is not None:
+                    array[:, share] = part

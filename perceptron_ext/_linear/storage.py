@@ -22,7 +22,7 @@ def describe(model: LinearModel) -> Parts:
         "streaming": bool(model.streaming),
     }
     return metadata, arrays | {
-        "coefficients": state.result() if model.published is None else model.published,
+        "coefficients": state.result() if model.settled is None else model.settled,
         "weights": state.parameters.weights,
         "sums": state.parameters.sums,
         "absorbed": state.parameters.absorbed,
@@ -57,13 +57,9 @@ def restore(contents: Contents) -> LinearModel:
         factor = contents.array("factor", np.float64, d, least=0)
         state.scaling = Scaling(centre, factor, np.flatnonzero(centre != 0).astype(np.int32))
     return LinearModel(
-        stored=state,
-        classes=record.classes,
-        names=record.names,
-        errors=record.errors,
-        n_updates=record.n_updates,
-        converged=record.converged,
+        **vars(record),
+        training=state,
         classes_fixed=contents.field("classes_fixed", bool),
         streaming=contents.field("streaming", bool),
-        published=contents.array("coefficients", np.float64, d + 1, k),
+        settled=contents.array("coefficients", np.float64, d + 1, k),
     )

@@ -11,10 +11,12 @@ from .._validation.features import is_native, row_range, row_width, to_native
 if TYPE_CHECKING:
     from .._core.interface import Backend
 
-#: The work of one chunk, in multiplications: some tens of milliseconds at worst. The NumPy loops see Ctrl-C anyway.
+#: The work of one chunk, in multiplications: some tens of milliseconds at worst. The fallback sees Ctrl-C anyway.
 CHUNK_WORK = 2**26
 #: The most values that are converted at a time.
 CONVERTED = 2**20
+#: The fewest dense rows in a chunk of training. The inner loops look for Ctrl-C by themselves if those take long.
+FEWEST_TRAINED = 1024
 
 
 def row_cost(X: Matrix, n_classifiers: int) -> int:
@@ -39,11 +41,11 @@ def visits(examples: Examples, start: int, stop: int) -> Examples:
 def chunks(
     examples: Examples, n_classifiers: int, longest: int = CHUNK_WORK, training: bool = False
 ) -> Iterable[Examples]:
-    """The examples in order, in pieces that the loops can read: a memory map of another type is converted in bits."""
+    """The examples in order, in chunks that the inner loops can read. Rows of another type are converted."""
     native, n = is_native(examples.X), n_visits(examples)
     size = max(4, CHUNK_WORK // row_cost(examples.X, n_classifiers))
     if training and not isinstance(examples.X, Csr):
-        size = max(size, 1024)  # each call copies the weights, and looks for Ctrl-C by itself
+        size = max(size, FEWEST_TRAINED)  # each call copies the weights, so it needs enough rows to pay for that
     size = min(longest, size if native else min(size, 1 + CONVERTED // row_width(examples.X)))
     if native and 0 < n <= size:
         return (examples,)
@@ -58,10 +60,10 @@ def _converted(piece: Examples) -> Examples:
     return Examples(to_native(X[picked]), labels[picked], None if weights is None else weights[picked])
 
 
-def shuffled(examples: Examples, loops: "Backend", seed: int | None, epoch: int) -> Examples:
+def shuffled(examples: Examples, backend: "Backend", seed: int | None, epoch: int) -> Examples:
     """The examples in this epoch's order."""
     if seed is None:
         return examples
     order = np.empty(n_visits(examples), np.int32)
-    loops.shuffle(order, examples.rows, seed, epoch)
+    backend.shuffle(order, examples.rows, seed, epoch)
     return Examples(examples.X, examples.labels, examples.sample_weight, order)

@@ -1,7 +1,8 @@
-"""The record of a fit, which every model keeps."""
+"""The record of a fit, which every model keeps, and its form in a model file."""
 
 import itertools
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,19 +11,38 @@ from .._model_file.contents import Contents, Parts, expect
 from .._validation.limits import check_model_size
 
 
-class Record(NamedTuple):
-    """What every estimator has."""
+def n_classifiers_for(n_classes: int) -> int:
+    """One classifier serves up to two classes. With more, each class has its own."""
+    return n_classes if n_classes > 2 else 1
+
+
+@dataclass(kw_only=True)
+class Record:
+    """What any model knows of its input and of its training. The linear and the kernel model extend it."""
 
     n_columns: int
     classes: Array
-    names: Array | None
-    errors: list[int]
-    n_updates: int
-    converged: bool
+    names: Array | None = None  # of the columns
+    errors: list[int]  # the mistakes of each epoch
+    n_updates: int = 0
+    converged: bool = False
+    temperature: float | None = None  # what the softmax divides the scores by; None if there are no probabilities
 
     @property
     def n_classifiers(self) -> int:
-        return len(self.classes) if len(self.classes) > 2 else 1
+        return n_classifiers_for(len(self.classes))
+
+
+def describe_record(record: Record) -> Parts:
+    metadata: dict[str, Any] = {
+        "n_columns": int(record.n_columns),
+        "classes": record.classes,
+        "feature_names": None if record.names is None else record.names.tolist(),
+        "n_updates": int(record.n_updates),
+        "converged": bool(record.converged),
+        "temperature": record.temperature,
+    }
+    return metadata, {"errors": np.array(record.errors, np.int64)}
 
 
 def restore_record(contents: Contents) -> Record:
@@ -31,22 +51,15 @@ def restore_record(contents: Contents) -> Record:
     labels = classes.tolist()
     usable = labels and len(set(labels)) == len(labels) and all(x is not None and x == x for x in labels)
     expect(usable and not any(b < a for a, b in itertools.pairwise(labels)), "its classes are not distinct and sorted")
-    names = contents.field("feature_names", list, type(None))
-    if names is not None:
-        named = len(names) == n_columns and all(isinstance(name, str) for name in names)
-        expect(named, "'feature_names' does not have one name for each column")
-        names = np.array(names, object)
     errors = contents.array("errors", np.int64, None, least=0).tolist()
     expect(errors, "it records no epoch")
-    return Record(n_columns, classes, names, errors, contents.count("n_updates"), contents.field("converged", bool))
-
-
-def describe_record(model: Any) -> Parts:
-    metadata = {
-        "n_columns": int(model.n_columns),
-        "classes": model.classes,
-        "feature_names": None if model.names is None else model.names.tolist(),
-        "n_updates": int(model.n_updates),
-        "converged": bool(model.converged),
-    }
-    return metadata, {"errors": np.array(model.errors, np.int64)}
+    calibrated = contents.metadata.get("temperature") is not None
+    return Record(
+        n_columns=n_columns,
+        classes=classes,
+        names=contents.column_names(n_columns),
+        errors=errors,
+        n_updates=contents.count("n_updates"),
+        converged=contents.field("converged", bool),
+        temperature=contents.number("temperature", least=1e-300) if calibrated else None,
+    )

@@ -30,17 +30,29 @@ def seen_columns(statistics: Floats) -> Array | slice:
     return np.flatnonzero(seen)
 
 
+@np.errstate(all="ignore")
+def column_deviations(statistics: Floats, n_rows: int) -> Floats:
+    """The standard deviation of each column, over all rows."""
+    mean, variance = _moments(statistics)
+    share = statistics[0] / max(1, n_rows)
+    return np.sqrt(share * (variance + mean * mean * (1 - share)))
+
+
+def _moments(statistics: Floats) -> tuple[Floats, Floats]:
+    """The mean and the variance of each column's non-zeros."""
+    count, first, total, squares = statistics
+    divisor = np.maximum(count, 1)
+    shift = total / divisor
+    return first + shift, np.maximum(squares / divisor - shift * shift, 0)
+
+
 def column_scales(statistics: Floats, n_rows: int, scale: bool, may_centre: bool) -> ColumnScales:
     """Centre a mostly non-zero column and divide it by two deviations; divide others by their non-zeros' RMS.
 
     Sparse columns thus stay sparse, and a rare word weighs no more than a common one. A constant or empty column
     gets the factor 0. Raises FloatingPointError if the statistics are not finite.
     """
-    count, first, total, squares = statistics
-    divisor = np.maximum(count, 1)
-    shift = total / divisor
-    mean = first + shift  # of the non-zeros, as is the variance
-    variance = np.maximum(squares / divisor - shift * shift, 0)
+    count, (mean, variance) = statistics[0], _moments(statistics)
     mean_square, share = mean * mean, count / n_rows
     if not np.isfinite(mean_square + variance).all():
         raise FloatingPointError

@@ -1,36 +1,37 @@
 """Scores and classes for new rows."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._core.types import LARGEST, Array, Csr, Examples, Floats, Indices, Matrix, NotCanonical
+from .._core.types import Array, Csr, Floats, Matrix, NotCanonical
 from .._threads import for_each, threads_worth
-from .._validation.features import NATIVE, is_native, refuse_not_finite, row_range, row_width, to_native
+from .._validation.features import NATIVE, is_native, row_range, row_width, to_native
 from .._validation.settings import checked
 from .._validation.sparse import canonical
-from .chunks import CHUNK_WORK, CONVERTED, chunks, n_visits, row_cost, visits
+from .chunks import CHUNK_WORK, CONVERTED, row_cost
+from .overflow import ExplainedOverflow
 
 if TYPE_CHECKING:
     from .._core.interface import Backend
 
 #: The work, in multiplications, that pays for waking a thread.
 THREAD_WORK = 2**20
-#: The fewest rows that the loops score column by column.
+#: The fewest rows that the inner loops score column by column.
 TILE = 16
 
 
 class Predictor:
-    """Scores with a table of weights, which it does not copy; with `sums`, with their mean."""
+    """Scores rows with weights that it does not copy. Given `sums`, it scores with the mean of running weights."""
 
-    def __init__(self, loops: "Backend", classes: Array, weights: Floats, sums: Floats | None = None) -> None:
-        self.loops, self.classes, self.n_classifiers = loops, classes, weights.shape[1]
+    def __init__(self, backend: "Backend", classes: Array, weights: Floats, sums: Floats | None = None) -> None:
+        self.backend, self.classes, self.n_classifiers = backend, classes, weights.shape[1]
         self.per_step, self.averages = 0.0, sums is not None
-        # The loops write 8 bytes for each row's class: the label itself where it fits, else its number.
+        # The inner loops write 8 bytes for each row's class: the label itself where it fits, else its number.
         self.direct = classes.dtype.kind in "iuf" and classes.itemsize == 8
         names = classes.view(np.int64) if self.direct else np.arange(len(classes), dtype=np.int64)
-        self.scorer = loops.Scorer(weights, sums, names if len(names) > 1 else names.repeat(2))
+        self.scorer = backend.Scorer(weights, sums, names if len(names) > 1 else names.repeat(2))
         self.dtype = classes.dtype if self.direct else np.dtype(np.int64)
 
     def classify(self, X: Matrix, names: Array | None, n_jobs: Any) -> Array:
@@ -44,17 +45,16 @@ class Predictor:
         return out
 
     def _fill(self, score: Callable[..., None], X: Matrix, names: Array | None, n_jobs: Any, out: Array) -> None:
+        """Write the result of `score` for each row. Rows are checked only if the inner loops object to them."""
         try:
-            try:
-                if len(out) < TILE:
-                    score(X if is_native(X) else to_native(X), None, self.per_step, out)
-                else:
-                    self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
-            except NotCanonical:
-                X = canonical(X, self.loops)
+            if len(out) < TILE:
+                score(X if is_native(X) else to_native(X), None, self.per_step, out)
+            else:
                 self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
-        except FloatingPointError:
-            refuse_not_finite(canonical(X, self.loops), names)
+        except (NotCanonical, FloatingPointError):
+            X = canonical(X, self.backend)
+            with ExplainedOverflow(X, names):
+                self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
 
     def _fill_in_pieces(self, score: Callable[..., None], X: Matrix, n_jobs: int | None, out: Array) -> None:
         n, cost = len(out), row_cost(X, self.n_classifiers)
@@ -77,55 +77,3 @@ class Predictor:
 
 def _has_native_columns(X: Matrix) -> bool:
     return not isinstance(X, Csr) and X.dtype in NATIVE and X.flags.aligned and X.strides[0] == X.itemsize
-
-
-class ErrorCounter:
-    """Counts the errors that a table of weights makes on labelled rows."""
-
-    culprit = 0  # the visit at which `separates` last found a wrong row
-
-    def __init__(self, loops: "Backend", n_classes: int) -> None:
-        self.loops, self.numbers = loops, np.arange(n_classes, dtype=np.int64)
-
-    def _finite(self, table: Floats) -> Floats:
-        if not self.loops.within(table.reshape(1, -1), 0.0, LARGEST):
-            raise FloatingPointError
-        return table
-
-    def _pieces(self, examples: Examples, n_classifiers: int) -> Iterable[Examples]:
-        return chunks(examples, n_classifiers, longest=2**16)
-
-    def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
-        """The class number of each of these rows."""
-        predicted = np.empty(X.shape[0] if rows is None else len(rows), np.int64)
-        self.loops.Scorer(weights, None, self.numbers).classify(X, rows, 0.0, predicted)
-        return predicted
-
-    def _wrong(self, weights: Floats, piece: Examples) -> Array:
-        X, labels, _, rows = piece
-        return self._classify(weights, X, rows) != (labels if rows is None else labels[rows])
-
-    def errors(self, weights: Floats, examples: Examples) -> float:
-        """The number of wrong rows or, if rows have weights, their weight added in order."""
-        total = 0.0
-        for piece in self._pieces(examples, weights.shape[1]):
-            wrong = self._wrong(weights, piece)
-            if piece.sample_weight is None:
-                total += np.count_nonzero(wrong)
-            else:
-                lost = (piece.sample_weight if piece.rows is None else piece.sample_weight[piece.rows])[wrong]
-                total = float(np.add.accumulate(np.append(total, lost))[-1])
-        return total
-
-    def separates(self, weights: Floats, examples: Examples) -> bool:
-        """Whether every row is right. On noisy data the first few rows settle it, and else often the last culprit."""
-        n, start = n_visits(examples), max(0, self.culprit - 128)
-        for first, last in ((0, n),) if n <= 512 else ((start, start + 256), (start + 256, n), (0, start)):
-            part = examples if n <= 512 else visits(examples, first, last)
-            for piece in self._pieces(part, weights.shape[1]):
-                wrong = self._wrong(weights, piece)
-                if np.count_nonzero(wrong):
-                    self.culprit = first + int(wrong.argmax())
-                    return False
-                first += len(wrong)
-        return True

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._core.arithmetic import l1_share, running_total
-from .._core.types import Array, Floats, Parameters, Rule, Scaling
+from .._core.types import Array, Examples, Floats, Parameters, Rule, Scaling
 from .._validation.settings import Settings
+from .chunks import n_visits
 from .scaling import column_scales, seen_columns
 
 
@@ -18,19 +19,28 @@ class State:
     parameters: Parameters
     steps: int = 0  # rows visited, over all epochs
     l1: float = 0.0  # the l1 penalty of one step
-    statistics: Floats | None = None  # see _scaling
-    rows_seen: int = 0  # the rows in the statistics,
-    total_weight: float = 0.0  # and their weight
+    statistics: Floats | None = None  # of the columns; scaling.py describes them
+    rows_seen: int = 0  # the number of rows in the statistics
+    total_weight: float = 0.0  # the weight of those rows
     scaling: Scaling | None = None
     margin_unit: float = 0.0  # the mean weight of a row times its mean squared length
 
     @classmethod
-    def start(cls, n_columns: int, n_classifiers: int, settings: Settings) -> "State":
-        state = cls(Parameters(np.zeros((n_columns + 1, n_classifiers))))
-        state.equip(settings)
+    def start(cls, n_columns: int, n_classifiers: int, settings: Settings, initial: Floats | None = None) -> "State":
+        state = cls(Parameters(np.zeros((n_columns + 1, n_classifiers)) if initial is None else initial.copy()))
+        state.allocate(settings)
         return state
 
-    def equip(self, settings: Settings) -> None:
+    def suits(self, settings: Settings) -> bool:
+        """Whether training can go on under these settings with no change to the state."""
+        return (
+            (self.statistics is not None, self.scaling is not None) == (settings.needs_statistics, settings.scale)
+            and (self.parameters.sums is not None) == (settings.keep == "average")
+            and self.l1 == settings.penalty_strength * settings.l1_share
+            and (settings.fit_intercept or not (self.scaling and len(self.scaling.centred)))
+        )
+
+    def allocate(self, settings: Settings) -> None:
         """Hold the arrays that these settings need, and no others."""
         weights, sums, absorbed = self.parameters
         d = len(weights) - 1
@@ -41,19 +51,20 @@ class State:
             self.scaling = Scaling(np.zeros(d), np.zeros(d), np.empty(0, np.int32)) if self.scaling is None else None
         if (sums is None) == (settings.keep == "average"):
             sums = np.zeros(weights.shape) if sums is None else None
-        # The l1 penalty is reckoned over all steps. A new strength restates what was paid, so it acts only from now on.
-        before, self.l1 = self.l1, settings.eta0 * settings.alpha * settings.l1_share
+        # The l1 penalty is a total over all steps. If its strength changes, what it has absorbed so far is converted to
+        # the new strength, so that the change acts only on later steps.
+        before, self.l1 = self.l1, settings.penalty_strength * settings.l1_share
         if not self.l1:
             absorbed = None
         elif absorbed is None:
-            absorbed = self._paid_up(weights) if self.steps else np.zeros((d, weights.shape[1]))
+            absorbed = self._absorbed_by_now(weights) if self.steps else np.zeros((d, weights.shape[1]))
         elif self.l1 != before:
             with np.errstate(all="ignore"):
                 absorbed = absorbed / before * self.l1
         self.parameters = Parameters(weights, sums, absorbed)
 
     @np.errstate(all="ignore")
-    def _paid_up(self, weights: Floats) -> Floats:
+    def _absorbed_by_now(self, weights: Floats) -> Floats:
         """What the l1 penalty has absorbed, if these weights are what it has left after all the steps so far."""
         return np.sign(weights[:-1]) * (self.l1 * self.steps * (self.scaling.factor[:, None] if self.scaling else 1.0))
 
@@ -66,9 +77,23 @@ class State:
             self, parameters=Parameters(*map(own, self.parameters)), statistics=own(self.statistics), scaling=scaling
         )
 
+    def count_rows(self, examples: Examples) -> None:
+        """Add the number and the weight of rows that have gone into the statistics."""
+        weights, n = examples.sample_weight, n_visits(examples)
+        self.rows_seen += n
+        if weights is None and self.total_weight.is_integer():
+            self.total_weight += n
+        elif n:
+            terms = (
+                np.ones(n) if weights is None else weights.copy() if examples.rows is None else weights[examples.rows]
+            )
+            with np.errstate(over="ignore"):
+                terms[0] += self.total_weight
+                self.total_weight = np.add.accumulate(terms, out=terms).item(-1)
+
     def rule(self, settings: Settings, class_weights: Floats | None, width: int | None = None) -> Rule:
         # The penalty touches every weight, so the wider the rows, the rarer it is applied.
-        strength = settings.eta0 * settings.alpha if settings.penalty else 0.0
+        strength = settings.penalty_strength
         period = max(32, (width + 1 if width else len(self.parameters.weights)) // 16) if strength else 0
         margin = settings.margin * settings.eta0 * self.margin_unit
         if not margin < np.inf:
@@ -108,18 +133,18 @@ class State:
         ratio = np.where(old.factor[seen] > 0, factor / old.factor[seen], 1.0)[:, None]
         ratio *= ratio
         weights, sums, absorbed = self.parameters
-        for table in (weights, sums):
-            if table is not None:
-                before = table[:-1][seen]
+        for array in (weights, sums):
+            if array is not None:
+                before = array[:-1][seen]
                 after = before * ratio
-                table[-1] += running_total(before * old.centre[seen, None] - after * centre[:, None])
-                table[:-1][seen] = after
+                array[-1] += running_total(before * old.centre[seen, None] - after * centre[:, None])
+                array[:-1][seen] = after
         if absorbed is not None:
             absorbed[seen] *= ratio
 
     @np.errstate(all="ignore")
     def result(self, average: bool = True, columns: Array | None = None) -> Floats:
-        """A new table of the weights to predict with: their mean if it is kept, and zero where l1 has made them so.
+        """A new array of the weights to predict with: their mean if it is kept, and zero where l1 has made them so.
 
         Given `columns`, which must be sorted and include the centred ones, just those rows and the bias.
         """
@@ -127,29 +152,29 @@ class State:
         some = slice(None) if columns is None else columns
         rows = slice(None) if columns is None else np.concatenate([columns, [-1]])
         if average and sums is not None:
-            table = sums[rows] * -self.per_step
-            table += weights[rows]
+            result = sums[rows] * -self.per_step
+            result += weights[rows]
         else:
-            table = np.array(weights[rows])
+            result = np.array(weights[rows])
         if absorbed is not None:
             free = weights[:-1][some] + absorbed[some]
             cleared = free == l1_share(free, self.l1 * self.steps, self.scaling and self.scaling.factor[some])
             if self.scaling:
                 centre = self.scaling.centre[some]
                 centred = np.flatnonzero(centre != 0)
-                table[-1] += running_total(table[centred] * cleared[centred] * centre[centred, None])
-            table[:-1] *= ~cleared
-        return table
+                result[-1] += running_total(result[centred] * cleared[centred] * centre[centred, None])
+            result[:-1] *= ~cleared
+        return result
 
     @property
     def per_step(self) -> float:
         return 1 / max(1, self.steps)
 
-    def restart_from(self, table: Floats) -> None:
+    def restart_from(self, start: Floats) -> None:
         """Go on from these weights, as if they had stood through all the steps so far."""
         weights, sums, absorbed = self.parameters
-        weights[:] = table
+        weights[:] = start
         if sums is not None:
             sums[:] = 0
         if absorbed is not None:
-            absorbed[:] = self._paid_up(table)
+            absorbed[:] = self._absorbed_by_now(start)

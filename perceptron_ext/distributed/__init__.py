@@ -4,6 +4,6 @@ from ..exceptions import require
 
 require("dask.array", "dask")
 
-from ._mixing import fit  # noqa: E402
+from ._fit import fit  # noqa: E402
 
 __all__ = ["fit"]

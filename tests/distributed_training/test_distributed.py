@@ -16,7 +16,7 @@ from dask.sizeof import sizeof
 from scipy import sparse
 
 from perceptron_ext import InputError, Perceptron, distributed, load
-from perceptron_ext.distributed import _blocks, _mixing
+from perceptron_ext.distributed import _fit, _routing
 from perceptron_ext.textbook import GradientPerceptron
 
 pytestmark = quietly
@@ -63,7 +63,7 @@ def test_one_block_is_plain_fit(backend, params):
 @pytest.mark.parametrize("keep", ["last", "average"])
 def test_mixing_is_a_naive_loop_over_dealt_blocks(backend, keep, n_blocks):
     X, y = noisy(110)
-    targets = _blocks._address(X, 0, n_blocks).targets
+    targets = _routing._address(X, 0, n_blocks).targets
     assert (np.sort(targets.reshape(-1, n_blocks)) == np.arange(n_blocks)).all()  # a row each, in every round
     signed = np.column_stack([X, np.ones(len(X))]) * (2 * y - 1)[:, None]
     common, path, errors = np.zeros(7), [], [0, 0, 0]
@@ -127,6 +127,38 @@ def test_a_dataframe_gives_its_names():
     model = mixed(frame.drop(columns="y"), frame["y"])
     assert_same_model(model, mixed(cut(X), y))
     assert model.feature_names_in_.tolist() == list("abcdef") and model.classes_.tolist() == ["no", "yes"]
+
+
+def shuffled_frame(how):
+    """A Dask DataFrame whose label is the sign of column a, after a step that keeps no order of the rows."""
+    pd, dd = pytest.importorskip("pandas"), pytest.importorskip("dask.dataframe", exc_type=ImportError)
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"a": rng.normal(size=4000), "b": rng.normal(size=4000), "key": rng.integers(50, size=4000)})
+    frame = dd.from_pandas(rows.assign(y=rows["a"] > 0), npartitions=6)
+    if how == "merge":
+        return frame.merge(dd.from_pandas(pd.DataFrame({"key": range(50), "c": 1.0}), npartitions=5), on="key")
+    return getattr(frame, how)("key")
+
+
+@pytest.mark.parametrize("how", ["merge", "shuffle", "set_index"])
+def test_rows_keep_their_labels_through_a_shuffle(backend, how):
+    frame = shuffled_frame(how)
+    with dask.config.set(scheduler="threads", num_workers=4):
+        model = mixed(frame[["a", "b"]], frame["y"])
+    rows = frame.compute()
+    assert model.score(rows[["a", "b"]], rows["y"]) > 0.97
+
+
+def test_arrays_from_separate_runs_of_a_shuffle_are_refused_unless_it_is_persisted():
+    def separately(frame):
+        X = frame[["a", "b"]]
+        return [(X.to_dask_array(), frame["y"].to_dask_array()), (X, frame["y"].compute())]
+
+    for X, y in separately(shuffled_frame("merge")):
+        with pytest.raises(InputError, match="same run of a Dask shuffle"):
+            mixed(X, y)
+    for X, y in separately(shuffled_frame("shuffle").persist()):
+        assert mixed(X, y).errors_[-1] < 200
 
 
 @pytest.mark.parametrize("order", ["sorted", "alternating"])
@@ -233,6 +265,15 @@ def test_a_cluster_gives_the_same_model_and_sends_no_rows_back(client, storage, 
     model.coef_[0, 0] = 0  # the result is the caller's to change
 
 
+@pytest.mark.parametrize("how", ["merge", "shuffle"])
+def test_rows_keep_their_labels_through_a_shuffle_on_a_cluster(client, how):
+    with dask.config.set(scheduler="distributed"):
+        frame = shuffled_frame(how)
+        assert mixed(frame[["a", "b"]], frame["y"], max_iter=2).errors_[-1] < 200
+        with pytest.raises(InputError, match="same run of a Dask shuffle"):
+            mixed(frame[["a", "b"]].to_dask_array(), frame["y"].to_dask_array())
+
+
 def test_an_error_on_a_worker_reaches_the_caller(client):
     X, y = made_on_the_workers()
     with dask.config.set(scheduler="distributed"), pytest.raises(InputError, match="NaN at row"):
@@ -241,7 +282,7 @@ def test_an_error_on_a_worker_reaches_the_caller(client):
 
 def test_losing_a_worker_midway_gives_the_same_model(client, monkeypatch):
     X, y = made_on_the_workers()
-    expected, train, stopped = mixed(X, y, max_iter=4), _mixing._Mixer.train, []
+    expected, train, stopped = mixed(X, y, max_iter=4), _fit._DaskTrainer.train, []
 
     def train_after_a_loss(self, epoch, most):
         if epoch == 2:
@@ -251,7 +292,7 @@ def test_losing_a_worker_midway_gives_the_same_model(client, monkeypatch):
             stopped.append(worker)
         return train(self, epoch, most)
 
-    monkeypatch.setattr(_mixing._Mixer, "train", train_after_a_loss)
+    monkeypatch.setattr(_fit._DaskTrainer, "train", train_after_a_loss)
     with dask.config.set(scheduler="distributed"):
         assert_same_model(mixed(X, y, max_iter=4), expected)
     assert stopped[0] not in client.nthreads()

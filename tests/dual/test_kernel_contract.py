@@ -135,8 +135,9 @@ def test_the_exponential_is_within_an_ulp_of_the_c_librarys(engine):
     x = np.sqrt(np.concatenate([rng.uniform(0, 708, 5000), 2.0 ** rng.uniform(-60, 2, 5000), [0, 708.7, 709, 1e9]]))
     model, zero = KernelPerceptron(), np.zeros(1, np.int32)
     model._model = KernelModel(
-        np.arange(2), None, [], 0, False, 1, 1, "rbf", 1.0, 1, 0.0, np.zeros(1), np.ones(1),
-        zero, np.ones((1, 1)), np.zeros(1), np.empty(0), zero[:0], zero.repeat(2),
+        classes=np.arange(2), errors=[], n_columns=1, n_rows=1, kernel="rbf", gamma=1.0, degree=1, coef0=0.0,
+        centre=np.zeros(1), factor=np.ones(1), support=zero, coefficients=np.ones((1, 1)), intercept=np.zeros(1),
+        values=np.empty(0), columns=zero[:0], starts=zero.repeat(2),
     )  # fmt: skip
     with running_on(engine) as model.backend:
         ours = model.decision_function(x[:, None])

@@ -30,7 +30,9 @@ REPEATS = {f"check_sample_weight_equivalence_on_{kind}_data": "a weight is no re
     ids=repr,
 )
 def test_check_estimator(model):
-    results = check_estimator(model, expected_failed_checks=REPEATS, on_fail=None)
+    not_square = {"check_decision_proba_consistency": "it passes rows where kernel values must stand"}
+    expected = REPEATS | not_square if model.kernel == "precomputed" else REPEATS
+    results = check_estimator(model, expected_failed_checks=expected, on_fail=None)
     assert len(results) > 40
     assert [(result["check_name"], result["exception"]) for result in results if result["status"] == "failed"] == []
 

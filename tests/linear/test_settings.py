@@ -35,8 +35,10 @@ def test_a_weight_of_zero_drops_the_row_whatever_it_holds(backend, params):
     assert model.classes_.tolist() == [0, 1, 2]
 
 
-def test_a_class_of_weight_zero_is_dropped(backend):
-    assert_same_model(Perceptron(class_weight={1: 0}).fit(X, Y), Perceptron().fit(X[Y != 1], Y[Y != 1]))
+def test_a_class_of_weight_zero_is_never_predicted(backend):
+    model, dropped = Perceptron(class_weight={1: 0}).fit(X, Y), Perceptron().fit(X[Y != 1], Y[Y != 1])
+    assert model.classes_.tolist() == [0, 1, 2] and model.errors_ == dropped.errors_
+    np.testing.assert_array_equal(model.predict(X), dropped.predict(X))
 
 
 def test_the_size_of_the_weights_does_not_matter(backend):
@@ -52,7 +54,6 @@ def test_the_size_of_the_weights_does_not_matter(backend):
         (WEIGHTS[1:], "each of 120 rows"),
         (["heavy"] * 120, "must hold numbers"),
         (0 * WEIGHTS, "Every row has the weight zero"),
-        (Y == 1, "only one class"),
     ],
 )
 def test_bad_weights_are_refused(backend, weights, message):
@@ -188,7 +189,7 @@ def test_verbose_shows_a_tqdm_bar_that_ends_full(backend, capsys):
 BAD = {
     "scale": [1, "yes"], "margin": [-1, np.nan, True], "keep": ["mean", None], "multiclass": ["ovo", ["ovr"]],
     "eta0": [0, np.float32("inf"), "1"], "max_iter": [0, 1.5, None], "tol": [-1, 1, np.ones(2)],
-    "n_iter_no_change": [0], "shuffle": [None],
+    "step": ["mira"], "probability": [1], "n_iter_no_change": [0], "shuffle": [None],
     "random_state": [-1, 2**64, "seed"], "fit_intercept": ["False"], "penalty": ["L2", "none"],
     "alpha": [-1], "l1_ratio": [2], "class_weight": ["auto", [1, 2]], "early_stopping": ["auto"],
     "validation_fraction": [0, 1], "warm_start": [None], "n_jobs": [0, 1.0], "verbose": [-1], "backend": ["Cython"],

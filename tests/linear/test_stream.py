@@ -348,6 +348,41 @@ def test_a_sparse_row_allocates_nothing_of_the_models_width(backend, params, n_c
     assert peak_bytes(go_on) < d // 2  # less than even one byte for each column
 
 
+@pytest.mark.parametrize("first", [1e-25, 1e-139, 1e-300, 1e60])
+def test_no_first_value_and_no_change_of_rate_makes_later_rows_cost_the_models_width(backend, first):
+    sparse = pytest.importorskip("scipy.sparse")
+    d, values = 2**18, np.where(np.arange(120) % 60, 1.0, [first] + [1e-30] * 119)
+    X, y = sparse.csr_array((values, np.arange(120) * 1000, np.arange(121)), (120, d)), np.arange(120) % 2
+    X.data[100] = 1e-25
+    model, rows = Perceptron().partial_fit(X[:64], y[:64]), iter([(X[i : i + 1], y[i : i + 1]) for i in range(64, 120)])
+
+    def go_on():
+        for number, (row, label) in enumerate(itertools.islice(rows, 28), 1):
+            model.set_params(eta0=1 / number, margin=1 + number % 2).partial_fit(row, label)
+
+    assert peak_bytes(go_on) < d // 2
+    assert np.isfinite(model.coef_).all() and np.count_nonzero(model.coef_) > 60
+
+
+@pytest.mark.parametrize("params", SOME_SETTINGS)
+def test_a_change_of_rate_between_rows_is_the_same_in_place_as_on_a_copy(backend, params):
+    X, y = noisy(40, 3, 3)
+    in_place, copied = Perceptron(**params), Perceptron(**params)
+    for i in range(40):
+        change = {"eta0": 1 / (1 + i // 3), "class_weight": {0: 1 + i % 2}, "fit_intercept": i < 30}
+        for model in (in_place, copied := copy.deepcopy(copied)):
+            model.set_params(**change).partial_fit(X[i : i + 1], y[i : i + 1])
+    assert_same_future(in_place, copied, X, y)
+
+
+def test_a_shallow_copy_stays_as_it_was_when_the_original_learns(backend):
+    X, y = noisy(60, 3)
+    model, untouched = (Perceptron().partial_fit(X[:40], y[:40]) for _ in range(2))
+    twin = copy.copy(model)
+    model.partial_fit(X[40:], y[40:])
+    assert_same_future(twin, untouched, X, y)
+
+
 def test_nan_in_a_sparse_row_is_named_by_its_own_column(backend):
     X, y = noisy(40, 30, density=0.1)
     row = np.where(np.arange(30) == 17, np.nan, 0)[None]

@@ -1,0 +1,86 @@
+"""A fit as Dask graphs. The arithmetic is the engine's: see `_linear/mixing.py`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import dask
+import numpy as np
+from dask import delayed
+
+from .._core.types import Examples, Floats
+from .._linear.mixing import Perceptron, Tasks, fit_blocks, mixing_settings
+from ..exceptions import InputTypeError
+from ._reading import read
+from ._routing import redistribute, reduce_in_order
+
+
+def fit(model: Perceptron, X: Any, y: Any) -> Perceptron:
+    """Train a `Perceptron` on Dask arrays, with the current Dask scheduler or client.
+
+    In each epoch, every block trains from the common weights, and the results are averaged. The model depends on the
+    rows and the number of blocks, never on the workers. If training fails, the model stays as it was.
+
+    Parameters
+    ----------
+    model : Perceptron
+        `early_stopping` and a class weight of zero are refused.
+    X : Dask array or DataFrame
+        Its blocks may be NumPy arrays or SciPy sparse matrices.
+    y : Dask array or Series, or labels in memory
+
+    Returns
+    -------
+    Perceptron
+        `model`, fitted.
+    """
+    if not isinstance(model, Perceptron):
+        raise InputTypeError(f"distributed.fit trains a Perceptron, not a {type(model).__name__}.")
+    backend = mixing_settings(model).backend
+    outline, blocks = read(X, y, backend)
+    samples = redistribute(blocks, backend)
+    del blocks  # frees the workers' copies of the rows as they came
+    fit_blocks(model, outline, partial(_DaskTrainer, samples))
+    return model
+
+
+class _DaskTrainer:
+    """The common state, and each snapshot of the weights, is a Dask value that stays on the workers."""
+
+    def __init__(self, blocks: list[Any], tasks: Tasks, examples: Examples, initial: Floats | None) -> None:
+        self.tasks, self.examples, self.penalised = tasks, examples, tasks.settings.penalty_strength > 0
+        self.blocks = dask.persist(*(_task(tasks.weigh, block) for block in blocks))
+        columns = None
+        if tasks.settings.needs_statistics:
+            columns = reduce_in_order(tasks.pool, self._on_each_block(tasks.measure))
+        self.state = _task(tasks.start, columns, initial=initial)
+
+    def _on_each_block(self, function: Callable[..., Any], *inputs: Any) -> list[Any]:
+        return [_task(function, block, *inputs) for block in self.blocks]
+
+    def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
+        passes = [
+            _task(self.tasks.train, block, self.state, number=number, epoch=first_epoch)
+            for number, block in enumerate(self.blocks)
+        ]
+        total = reduce_in_order(self.tasks.add, passes)
+        self.state, tally = dask.persist(_task(self.tasks.mix, self.state, total), total.tally)
+        return [tally.compute()]
+
+    def weights(self, average: bool) -> Any:
+        return _task(self.tasks.weights, self.state, average=average)
+
+    def errors(self, weights: Any, examples: Examples) -> float:
+        return float(np.add.accumulate(dask.compute(*self._on_each_block(self.tasks.errors, weights)))[-1])
+
+    def separates(self, weights: Any, examples: Examples) -> bool:
+        return all(dask.compute(*self._on_each_block(self.tasks.separates, weights)))
+
+    def finish(self, weights: Any) -> Any:
+        # Each block is a fair sample of the rows, so one of them serves to fit the temperature.
+        return dask.compute(self.state, weights, _task(self.tasks.temperature, self.blocks[0], weights))
+
+
+def _task(function: Callable[..., Any], *inputs: Any, **constants: Any) -> Any:
+    """A delayed call. Dask does not look into the constants, which it would take apart and rebuild."""
+    return delayed(partial(function, **constants))(*inputs)
