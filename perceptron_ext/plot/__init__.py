@@ -7,9 +7,11 @@ from ..exceptions import require
 
 require("matplotlib", "plot")
 
-from ._animation import Playback, animate  # noqa: E402
+from ._animation import animate  # noqa: E402
 from ._confusion import plot_confusion  # noqa: E402
+from ._effect import plot_effect  # noqa: E402
 from ._errors import plot_errors  # noqa: E402
+from ._playback import Playback  # noqa: E402
 from ._scatter import plot_data, plot_decision_regions  # noqa: E402
 from ._weights import plot_weights  # noqa: E402
 
@@ -19,6 +21,7 @@ __all__ = [
     "plot_confusion",
     "plot_data",
     "plot_decision_regions",
+    "plot_effect",
     "plot_errors",
     "plot_weights",
 ]

@@ -1,76 +1,31 @@
 """Training, update by update."""
 
-import os
-import tempfile
-from collections.abc import Callable, Sequence
-from pathlib import Path as FilePath
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
 from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
-from .._files import atomic_write
-from ..exceptions import InputError
-from ..textbook import trace
-from . import _style, _text
+from .. import KernelPerceptron
+from .._core.types import Floats
+from ..exceptions import InputError, InputTypeError
+from ..textbook import Trace, Traceable, trace
+from . import _geometry, _style, _text
 from ._classes import Classes, Labels
-from ._scene import MAX_CLASSES, Scene, make_headroom
-from ._table import Floats, Plane, Table
-from ._words import words_in
+from ._plane import Plane, Slice
+from ._playback import Playback
+from ._scene import MAX_CLASSES, Scene, make_headroom, slice_note
+from ._table import Table
+from ._words import Language, Words, words_in
 
 PAUSE = 3  # extra frames on the last update, before the loop starts again
-
-
-class Playback(FuncAnimation):
-    """What `animate` returns: a matplotlib animation that plays in a notebook and saves a GIF with no other program.
-
-    Attributes
-    ----------
-    ax : matplotlib.axes.Axes
-        The axes that it plays on.
-    """
-
-    def __init__(self, ax: Axes, show: Callable[[int], Any], frames: list[int], interval: int) -> None:
-        self.ax, self.figure, self._saving = ax, ax.figure.figure, False
-        super().__init__(self.figure, show, frames, interval=interval, cache_frame_data=False)
-        self._draw_was_started = True  # an animation that is never played is no cause for a warning
-
-    def save(self, filename: str | os.PathLike[str], writer: Any = None, *args: Any, **kwargs: Any) -> None:
-        """Write the animation, as `matplotlib.animation.Animation.save` does. A ``.gif`` needs no `writer`."""
-        # The layout is found once, so the axes stand still and each frame is drawn once.
-        engine = self.figure.get_layout_engine()
-        self.figure.draw_without_rendering()
-        self.figure.set_layout_engine(None if engine is None else "none")
-        self._saving = True
-        try:
-            if FilePath(filename).suffix.lower() == ".gif":
-                # By way of a draft, since an interrupted writer still writes the frames that it has.
-                with atomic_write(filename) as file, tempfile.TemporaryDirectory() as folder:
-                    draft = FilePath(folder, "draft.gif")
-                    super().save(draft, writer or "pillow", *args, **kwargs)
-                    file.write(draft.read_bytes())
-            else:
-                super().save(os.fspath(filename), writer, *args, **kwargs)
-        finally:
-            self._saving = False
-            self.figure.set_layout_engine(engine)
-
-    def _post_draw(self, framedata: Any, blit: bool) -> None:
-        if not self._saving:
-            self.figure.canvas.draw_idle()
-
-    def _repr_html_(self) -> str:
-        from matplotlib import pyplot
-
-        pyplot.close(self.figure)  # or the notebook shows a still of it too
-        return self.to_jshtml()
+FEW_ROWS = 12  # so few points stay easy to read when the view widens to take in the lines near them
 
 
 def animate(
-    model: Any,
+    model: Traceable,
     X: Any,
     y: ArrayLike,
     *,
@@ -78,7 +33,10 @@ def animate(
     feature_names: Sequence[str] | None = None,
     max_frames: int = 60,
     max_updates: int = 10_000,
-    lang: str = "en",
+    coef_init: ArrayLike | None = None,
+    intercept_init: ArrayLike | None = None,
+    geometry: bool = False,
+    lang: Language = "en",
     ax: Axes | None = None,
 ) -> Playback:
     """Show the boundary moving update by update, with a ring on the row that moved it.
@@ -89,12 +47,14 @@ def animate(
     ----------
     model : Perceptron or textbook variant
         Fitted or not. A copy of it is trained, and it stays as it is.
-    X, y, features, feature_names, lang, ax
+    X, y, features, feature_names, geometry, lang, ax
         As in `plot_decision_regions`.
     max_frames : int
         With more updates than frames, the first updates are all shown, then ever fewer, and then the last.
     max_updates : int
         Where to cut off a training that goes on and on.
+    coef_init, intercept_init : array-like, optional
+        The weights and the bias to start from.
 
     Returns
     -------
@@ -104,38 +64,63 @@ def animate(
     words, table = words_in(lang), Table(X, feature_names)
     if not isinstance(max_frames, int | np.integer) or max_frames < 2:
         raise InputError(f"max_frames must be a whole number of at least 2, not {max_frames!r}.")
+    if isinstance(model, KernelPerceptron) or not isinstance(model, Traceable):
+        raise InputTypeError(f"animate takes a Perceptron or a textbook variant, not {model!r}.")
     labels = Labels(y, table.n_rows)
-    Classes(labels, limit=MAX_CLASSES)  # refuses before the slow part
+    Classes(labels, limit=MAX_CLASSES)  # this refuses bad labels before the slow part
     plane = Plane(table, labels, features)
-    updates = trace(model, X, y, max_updates=max_updates)
+    updates = trace(model, X, y, max_updates, coef_init=coef_init, intercept_init=intercept_init)
     classes = Classes(labels, updates.classes, limit=MAX_CLASSES)
-    shown = _spread(len(updates), max_frames)
-    binary = np.ndim(updates.initial[0]) == 1
+    shown, cut = _spread(len(updates), max_frames), Slice(plane, as_seen=False)
+    if len(updates.classes) == 2 and table.n_rows <= FEW_ROWS:
+        plane.limits = _widened(plane.limits, [_lines(cut, updates, number)[1] for number in shown])
+    if geometry:
+        _geometry.make_room_for_geometry(plane, len(updates.classes))
+    note = slice_note(cut, words)
+    make_headroom(plane, len(note))
+    truth = classes.of(labels)[plane.rows]
+    scene = Scene(ax, plane, classes, truth, words, [words.cause, words.before])
+    frames = _Frames(
+        scene, cut, updates, words, _geometry.Geometry(scene, 2.0 * truth - 1, words) if geometry else None
+    )
+    frames.show(shown[-1])
+    scene.finish(frames.keys, note)
+    interval = int(np.clip(15_000 / len(shown), 200, 800))
+    return Playback(scene.ax, frames.show, shown + shown[-1:] * PAUSE, interval)
 
-    def state(number: int) -> tuple[Any, Any]:
-        return (updates[number - 1].weights, updates[number - 1].bias) if number else updates.initial
 
-    def scores(number: int) -> Floats:
-        """For each class, its score's coefficients of x, y and 1 on the plane."""
-        weights, bias = np.atleast_2d(state(number)[0]), state(number)[1]
-        rows = np.column_stack([weights[:, plane.columns], weights @ plane.held + bias])
-        return np.vstack([np.zeros(3), rows]) if binary else rows
+def _state(updates: Trace, number: int) -> tuple[Floats, Any]:
+    """The weights and the bias after this many updates."""
+    return (updates[number - 1].weights, updates[number - 1].bias) if number else updates.initial
 
-    if binary:
-        plane.limits = _widened(plane.limits, [scores(number)[1] for number in shown])
-    make_headroom(plane)
-    scene = Scene(ax, plane, classes, classes.of(labels), [words.cause, words.before])
-    ax = scene.ax
-    regions = [scene.region(k, Path([(0, 0)])) for k in classes.numbers(updates.classes)]
-    (before,) = ax.plot([], [], color=_style.ink(), alpha=0.5, linestyle="--", linewidth=1, label=words.before)
-    (line,) = ax.plot([], [], color=_style.ink(), linewidth=1.8)
-    ring = ax.scatter([], [], s=260, facecolors="none", edgecolors=_style.ink(), lw=2, zorder=3, label=words.cause)
-    title = ax.set_title("", fontsize="medium")
 
-    def show(number: int) -> None:
-        now = scores(number)
-        for k, region in enumerate(regions):
-            corners = _region(now, k, plane.limits)
+def _lines(cut: Slice, updates: Trace, number: int) -> Floats:
+    """Each class's score on the plane after this many updates. Of two classes, the first always scores zero."""
+    weights, bias = _state(updates, number)
+    lines = cut.lines(np.atleast_2d(weights), np.atleast_1d(bias))
+    return np.vstack([np.zeros(3), lines]) if len(lines) == 1 else lines
+
+
+class _Frames:
+    """The parts of a scene that move, and their `keys` for the legend."""
+
+    def __init__(
+        self, scene: Scene, cut: Slice, updates: Trace, words: Words, geometry: _geometry.Geometry | None
+    ) -> None:
+        self.cut, self.updates, self.words, self.geometry = cut, updates, words, geometry
+        self.plane, ax, ink = scene.plane, scene.ax, _style.ink()
+        self.regions = [scene.region(k, Path([(0, 0)])) for k in scene.classes.numbers(updates.classes)]
+        (self.before,) = ax.plot([], [], color=ink, alpha=0.5, linestyle="--", linewidth=1, label=words.before)
+        (self.line,) = ax.plot([], [], color=ink, linewidth=1.8)
+        self.ring = ax.scatter([], [], s=260, facecolors="none", edgecolors=ink, lw=2, zorder=3, label=words.cause)
+        self.title = ax.set_title("", fontsize="medium")
+        self.keys = [self.ring, *[self.before] * (len(self.regions) == 2), *(geometry.keys if geometry else ())]
+
+    def show(self, number: int) -> None:
+        """Draw the state after this many updates."""
+        updates, words, lines = self.updates, self.words, _lines(self.cut, self.updates, number)
+        for k, region in enumerate(self.regions):
+            corners = _geometry.region(lines, k, self.plane.limits)
             region.set_visible(len(corners) > 2)
             if len(corners) > 2:
                 region.set_path(Path(np.vstack([corners, corners[0]]), closed=True))
@@ -143,18 +128,23 @@ def animate(
         if number:
             update, phrase = updates[number - 1], words.update if updates.complete else words.update_of_many
             text = phrase.format(number=number, total=len(updates), epoch=update.epoch, row=update.row + 1)
-        ring.set_offsets(plane.points[[updates[number - 1].row] if number else []])
-        if binary:
-            line.set_data(*_crossings(now[1], _frame(plane.limits)).T)
-            before.set_data(*_crossings(scores(number - 1)[1] if number else np.zeros(3), _frame(plane.limits)).T)
-            if table.n_columns <= 4:
-                weights, bias = state(number)
-                text += f"\nw = ({', '.join(map(_text.number, weights))}),  b = {_text.number(bias)}"
-        title.set_text(text)
+        self.ring.set_offsets(self.plane.points[self.plane.rows == (updates[number - 1].row if number else -1)])
+        if len(lines) == 2:
+            text += "\n" + "  ·  ".join(self._show_boundary(lines[1], number))
+        self.title.set_text(text)
 
-    show(shown[-1])
-    scene.finish([ring, before] if binary else [ring], words)
-    return Playback(ax, show, shown + shown[-1:] * PAUSE, interval=int(np.clip(15_000 / len(shown), 200, 800)))
+    def _show_boundary(self, line: Floats, number: int) -> list[str]:
+        """Draw the line between two classes, and the one before it. Returns what the title says of it."""
+        ends, limits = _geometry.ends(line, self.plane.limits), self.plane.limits
+        self.line.set_data(*ends.T)
+        earlier = _lines(self.cut, self.updates, number - 1)[1] if number else np.zeros(3)
+        self.before.set_data(*_geometry.ends(earlier, limits).T)
+        weights, bias = _state(self.updates, number)
+        said = (
+            [f"w = ({', '.join(map(_text.number, weights))}),  b = {_text.number(bias)}"] if len(weights) <= 4 else []
+        )
+        margin = [self.geometry.show(line)] if self.geometry else []
+        return said + ([self.words.out_of_view] if line[:2].any() and not len(ends) else margin)
 
 
 def _spread(n_updates: int, n_frames: int) -> list[int]:
@@ -178,32 +168,3 @@ def _widened(limits: Floats, lines: list[Floats]) -> Floats:
                 low, high = np.minimum(low, nearest - 0.15), np.maximum(high, nearest + 0.15)
     margin = 0.05 * (high - low - 1)  # the points keep their distance from the edges
     return np.column_stack([centre + (low - margin) * span, centre + (high + margin) * span])
-
-
-def _frame(limits: Floats) -> Floats:
-    """A rectangle whose sides are just out of sight."""
-    (left, right), (bottom, top) = limits + np.diff(limits) * (-0.01, 0.01)
-    return np.array([(left, bottom), (right, bottom), (right, top), (left, top)])
-
-
-def _cut(line: Floats, polygon: Floats) -> tuple[Floats, Any, Any]:
-    """Where `line` meets each side of a polygon, whether it does, and whether the side starts at a positive score."""
-    score = polygon @ line[:2] + line[2]
-    inside, following = score > 0, np.roll(score, -1)
-    crosses = inside != (following > 0)
-    part = np.divide(score, score - following, out=np.zeros(len(score)), where=crosses)
-    return polygon + part[:, None] * (np.roll(polygon, -1, axis=0) - polygon), crosses, inside
-
-
-def _crossings(line: Floats, polygon: Floats) -> Floats:
-    points, crosses, _ = _cut(line, polygon)
-    return points[crosses]
-
-
-def _region(scores: Floats, k: int, limits: Floats) -> Floats:
-    """The corners of the convex polygon where class `k` beats every rival. A tie is no class's region."""
-    polygon = _frame(limits)
-    for lead in scores[k] - np.delete(scores, k, axis=0):
-        points, crosses, inside = _cut(lead, polygon)
-        polygon = np.stack([polygon, points], axis=1)[np.column_stack([inside, crosses])]
-    return polygon

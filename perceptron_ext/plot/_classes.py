@@ -6,36 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._core import backend_for
+from .._validation.labels import as_labels, encode
 from ..exceptions import InputError, InputTypeError
 
 
 class Labels:
     """A column of labels, as its distinct `values` and an `index` into them for each row."""
 
-    def __init__(self, labels: ArrayLike, n_rows: int, name: str = "y") -> None:
-        # A list stays a list of objects, since NumPy would turn a NaN among strings into the class "nan".
-        array = np.asarray(labels, dtype=object if isinstance(labels, list | tuple) else None)
-        if array.shape not in ((n_rows,), (n_rows, 1)):
-            raise InputError(
-                f"{name} must have one label for each of the {n_rows:,} rows, and has shape {array.shape}."
-            )
-        array = array.ravel()
-        if array.dtype == object:  # hashing is far quicker than sorting objects
-            seen: dict[Any, int] = {}
-            self.index = np.array([seen.setdefault(label, len(seen)) for label in array], dtype=np.intp)
-            self.values = list(seen)
-        else:
-            values, self.index = np.unique(array, return_inverse=True)
-            self.values = list(values)
-        for i, value in enumerate(self.values):
-            if value is None or type(value).__name__ == "NAType" or value != value:
-                raise InputError(f"{name} has a missing label in row {np.argmax(self.index == i)} (counting from 0).")
-
-
-def predictions(model: Any, X: Any, n_rows: int) -> Labels:
-    if not hasattr(model, "predict"):
-        raise InputTypeError(f"The model must have a predict method, and this {type(model).__name__} has none.")
-    return Labels(model.predict(X), n_rows, "The result of predict")
+    def __init__(self, labels: ArrayLike, n_rows: int | None, name: str = "y") -> None:
+        values, self.index = encode(as_labels(labels, n_rows, name), backend_for("auto"), fractions=True)
+        self.values = list(values)
 
 
 class Classes:

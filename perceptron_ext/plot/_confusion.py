@@ -9,14 +9,15 @@ from numpy.typing import ArrayLike
 
 from ..exceptions import InputError
 from . import _heatmap, _text
-from ._classes import Classes, Labels, predictions
-from ._words import words_in
+from ._classes import Classes, Labels
+from ._models import Predicts, predictions
+from ._words import Language, words_in
 
 MAX_CLASSES = 1000
 MAX_COUNTED = 40  # past this many classes a cell has no room for its count
 
 
-def plot_confusion(model: Any, X: Any, y: ArrayLike, *, lang: str = "en", ax: Axes | None = None) -> Axes:
+def plot_confusion(model: Predicts, X: Any, y: ArrayLike, *, lang: Language = "en", ax: Axes | None = None) -> Axes:
     """Draw how many rows of each true class get each prediction.
 
     A cell's colour is its share of the true class, so a rare class is as plain to see as a common one.
@@ -37,10 +38,11 @@ def plot_confusion(model: Any, X: Any, y: ArrayLike, *, lang: str = "en", ax: Ax
     -------
     matplotlib.axes.Axes
     """
-    words, n_rows = words_in(lang), X.shape[0] if hasattr(X, "shape") else len(X)
+    words, predicted = words_in(lang), predictions(model, X, None)
+    n_rows = len(predicted.index)
     if n_rows == 0:
         raise InputError("X has no rows.")
-    labels, predicted = Labels(y, n_rows), predictions(model, X, n_rows)
+    labels = Labels(y, n_rows)
     classes = Classes(labels, getattr(model, "classes_", ()), predicted.values, limit=MAX_CLASSES)
     names, n = classes.names, len(classes.names)
     counts = np.bincount(classes.of(labels) * n + classes.of(predicted), minlength=n * n).reshape(n, n)
@@ -59,5 +61,5 @@ def plot_confusion(model: Any, X: Any, y: ArrayLike, *, lang: str = "en", ax: Ax
     share = "100%" if right == n_rows else f"{min(right / n_rows, 0.999):.1%}"  # never rounded up to perfect
     ax.set(xlabel=words.predicted, ylabel=words.true)
     ax.set_title(words.accuracy.format(share=share, right=right, rows=n_rows), fontsize="medium")
-    _text.letter(ax, names)
+    _text.typeset(ax, names)
     return ax

@@ -6,8 +6,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.colorbar import Colorbar
 
+from .._core.types import Floats
 from . import _style, _text
-from ._table import Floats
 
 MAX_NAMED = 60  # past this many rows or columns, only some are named
 
@@ -35,7 +35,7 @@ def draw(
     ax.grid(False)
     ax.spines[:].set_visible(True)
     bar = ax.figure.colorbar(mesh, ax=ax, label=measure, fraction=0.05, pad=0.03, aspect=25)
-    _text.letter(bar.ax, ())
+    _text.typeset(bar.ax, ())
     return bar
 
 

@@ -9,13 +9,13 @@ from contourpy import contour_generator
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
+from .._core.types import Floats
 from ..exceptions import InputError
-from ._table import Floats
 
 Predict = Callable[[Floats], NDArray[Any]]  # points of the plane to class numbers
 
 COARSE, HALVINGS = 96, 3  # 768 steps a side: finer than the pixels of a usual figure
-FINE = 500  # on a coarser grid, straightening would open visible gaps between regions
+FINE = 500  # on a grid with fewer steps a side, straightening the borders would open visible gaps between regions
 MAX_GRID_POINTS = 25_000_000
 
 
@@ -38,7 +38,7 @@ def even_grid(predict: Predict, limits: Floats, resolution: float) -> Grid:
                 f"resolution={resolution} makes a grid of {counts[0]:,.10g} × {counts[1]:,.10g} points, and the limit "
                 f"is {MAX_GRID_POINTS:,}. It is a step in the data's units; leave it out to fit the grid to the data."
             )
-    grid = Grid(np.empty(counts[::-1].astype(int), dtype=np.int16), limits[:, 0], np.full(2, float(resolution)))
+    grid = Grid(np.empty(counts[::-1].astype(np.intp), dtype=np.int16), limits[:, 0], np.full(2, float(resolution)))
     _ask(predict, grid, np.ones(grid.classes.shape, dtype=bool))
     return grid
 
@@ -92,26 +92,26 @@ def outlines(grid: Grid) -> Iterator[tuple[int, Path]]:
 def _corners(vertices: Floats, codes: NDArray[Any]) -> NDArray[np.bool_]:
     """The vertices that keep closed outlines within a grid step, so that a straight border is drawn straight.
 
-    This is Douglas and Peucker's method, on all the chunks at once.
+    This is Douglas and Peucker's method, on all the chords at once.
     """
     z = vertices[:, 0] + 1j * vertices[:, 1]
-    ring = np.cumsum(codes == Path.MOVETO)
+    ring = np.cumsum(codes == Path.MOVETO, dtype=np.intp)
     keep = (codes != Path.LINETO) | (np.bincount(ring)[ring] < 24)  # a small island has no vertex to spare
     while True:
-        kept, chunk = np.flatnonzero(keep), np.cumsum(keep) - 1
-        start = z[kept][chunk]
-        chord = z[np.roll(kept, -1)][chunk] - start
+        kept, piece = np.flatnonzero(keep), np.cumsum(keep, dtype=np.intp) - 1
+        start = z[kept][piece]
+        chord = z[np.roll(kept, -1)][piece] - start
         along = ((z - start) * chord.conj()).real / np.maximum(abs(chord) ** 2, 1e-9)
         distance = abs(z - start - along.clip(0, 1) * chord)
-        far = np.flatnonzero((distance > 1) & (distance == np.maximum.reduceat(distance, kept)[chunk]))
+        far = np.flatnonzero((distance > 1) & (distance == np.maximum.reduceat(distance, kept)[piece]))
         if not len(far):
             return keep
-        keep[far[np.unique(chunk[far], return_index=True)[1]]] = True
+        keep[far[np.unique(piece[far], return_index=True)[1]]] = True
 
 
-def hearts(grid: Grid, avoided: Floats) -> dict[int, Floats]:
+def name_places(grid: Grid, avoided: Floats) -> dict[int, Floats]:
     """For each region that has room for a name, the place furthest from its border and from the `avoided` points."""
-    stride = np.maximum(np.array(grid.classes.shape) // COARSE, 1)
+    stride = np.maximum(np.array(grid.classes.shape, np.intp) // COARSE, 1)
     classes = grid.classes[:: stride[0], :: stride[1]].copy()
     column, row = ((avoided - grid.origin) / grid.step / stride[::-1]).round().astype(np.intp).T
     classes[row.clip(0, classes.shape[0] - 1), column.clip(0, classes.shape[1] - 1)] = -1

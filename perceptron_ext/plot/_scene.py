@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from . import _style, _text
 from ._classes import Classes
-from ._table import Plane, column_name
+from ._plane import Plane, Slice
 from ._words import Words
 
 MAX_CLASSES = 100
@@ -24,20 +25,46 @@ CROWD = 2000  # more points than this hide each other
 TINT = 0.22
 
 
-def make_headroom(plane: Plane) -> None:
-    """Keep the top of the axes clear for the note on the columns that are held still."""
-    if plane.table.n_columns > 2:
-        plane.limits[1, 1] += (0.16 if plane.table.categories else 0.11) * np.ptp(plane.limits[1])
+def slice_note(cut: Slice, words: Words) -> list[str]:
+    """The lines that say what a picture of more than two columns does with the others."""
+    table = cut.plane.table
+    n_zero = table.n_columns - len(cut.columns) - len(table.categories)
+    said = {
+        words.follow.format(len(cut.hidden)): len(cut.hidden),
+        words.left_at_zero.format(n_zero): n_zero,
+        words.held_categories: len(table.categories),
+    }
+    return [line for line, applies in said.items() if applies]
+
+
+def make_headroom(plane: Plane, n_lines: int) -> None:
+    """Keep the top of the axes clear for a note of this many lines."""
+    plane.limits[1, 1] += 0.055 * n_lines * np.ptp(plane.limits[1])
 
 
 class Scene:
-    """Axes with the rows of a plane on them. Add regions and marks, then call `finish`."""
+    """Axes with the rows of a plane on them. Add regions and marks, then call `finish`.
 
-    def __init__(self, ax: Axes | None, plane: Plane, classes: Classes, y: NDArray[np.intp], marks: Sequence[str] = ()):
+    `y` is the class number of each point. `marks` are the other entries that the legend will have, to make room for.
+    """
+
+    def __init__(
+        self,
+        ax: Axes | None,
+        plane: Plane,
+        classes: Classes,
+        y: NDArray[np.intp],
+        words: Words,
+        marks: Sequence[str] = (),
+    ) -> None:
+        n_missing = plane.table.n_rows - len(plane.rows)
+        self.remarks = [words.not_drawn.format(n_missing)] if n_missing else []
         self.beside = ax is None or len(classes.names) > _style.FEW
         if ax is None:
             grown = 1.0 if len(classes.names) <= _style.FEW else 1.3
-            ax = _style.new_axes(5.6 * grown + _style.legend_inches([*classes.names, *marks]), 4.6 * grown)
+            ax = _style.new_axes(
+                5.6 * grown + _style.legend_inches([*classes.names, *marks, *self.remarks]), 4.6 * grown
+            )
         self.ax, self.plane, self.classes = ax, plane, classes
         self.size = float(np.clip(700 / np.sqrt(len(y)), 3, 44))  # of a marker, in square points
         self.handles: dict[int, Artist] = {}
@@ -72,41 +99,34 @@ class Scene:
         return patch
 
     def tag(self, where: Any, text: str, **style: Any) -> Text:
-        """Small text on a ground of its own."""
+        """Write small text on a pale background."""
         ground = {"facecolor": self.ax.get_facecolor(), "alpha": 0.8, "linewidth": 0, "boxstyle": "round,pad=0.25"}
         self.typed.append(text)
         return self.ax.text(where[0], where[1], text, fontsize="small", bbox=ground, zorder=4, in_layout=False, **style)
 
-    def _say_what_is_held(self, words: Words, more: Sequence[str]) -> None:
-        plane, table = self.plane, self.plane.table
+    def _write_note(self, lines: Sequence[str]) -> None:
         room = 0.93 * self.ax.bbox.width / self.ax.figure.dpi
-        others = np.delete(np.arange(table.n_columns), [*plane.columns, *table.categories])
-        lines = [words.held.format(len(others))] if len(others) else []
-        if 0 < len(others) <= 4:
-            values = (f"{column_name(table.names, j)} = {_text.number(plane.held[j])}" for j in others)
-            in_full = [words.held_at.format(", ".join(values))]
-            lines = in_full if _style.SMALL * _style.inches(in_full) < room else lines
-        lines += [words.held_categories, *more] if table.categories else more
         note = self.tag((0.015, 0.98), "\n".join(lines), transform=self.ax.transAxes, va="top")
         note.set_fontsize(rcParams["font.size"] * min(_style.SMALL, room / _style.inches(lines)))
 
-    def finish(self, marks: Sequence[Artist] = (), words: Words | None = None, more: Sequence[str] = ()) -> Axes:
-        """Add the legend, with `marks` after the classes. Given `words`, a slice says that it is one, and `more`."""
-        order, noted = sorted(self.handles), words is not None and self.plane.table.n_columns > 2
+    def finish(self, marks: Sequence[Artist] = (), note: Sequence[str] = ()) -> Axes:
+        """Add the legend, with `marks` after the classes, and the lines of a `note` at the top."""
+        order = sorted(self.handles)
+        marks = [*marks, *(Line2D([], [], linestyle="", label=remark) for remark in self.remarks)]
         labels = [*(self.classes.names[k] for k in order), *(str(mark.get_label()) for mark in marks)]
         handles = [*(self.handles[k] for k in order), *marks]
-        box = _style.legend(self.ax, handles, labels, beside=self.beside, loc=self._emptiest_corner(noted))
+        box = _style.legend(self.ax, handles, labels, beside=self.beside, loc=self._emptiest_corner(bool(note)))
         for handle in box.legend_handles:
             if isinstance(handle, PathCollection):  # at full size, however small the points are
                 is_ring = not len(handle.get_facecolor())
                 handle.set(sizes=[90 if is_ring else 40], linewidth=1.1 if is_ring else 0.5)
-        if words and noted:
-            self._say_what_is_held(words, more)
-        _text.letter(self.ax, self.typed)
+        if note:
+            self._write_note(note)
+        _text.typeset(self.ax, self.typed)
         return self.ax
 
     def _emptiest_corner(self, noted: bool) -> str:
-        """matplotlib's own search takes seconds on many points, and again at every draw."""
+        """The corner for the legend. matplotlib's own search takes seconds on many points, and again at every draw."""
         x, y = ((self.plane.points - self.plane.limits[:, 0]) / np.diff(self.plane.limits).ravel()).T
         corners = {"lower right": (x > 0.68) & (y < 0.27), "lower left": (x < 0.32) & (y < 0.27)}
         if not noted:

@@ -19,7 +19,7 @@ COLOURS = (
     *("#550099", "#FF0077", "#554422", "#33AA11", "#880011", "#CCCC99", "#FF66EE", "#5577FF", "#770055", "#667700"),
     *("#443355", "#FF8877", "#005555", "#00DDEE", "#FF3344", "#00DD77", "#99DD77", "#004400", "#BBAAFF"),
 )
-MARKERS = "os^DvPX<>p*"  # 11, prime to the 26 colours, so no pair repeats before class 287
+MARKERS = "os^DvPX<>p*"  # 11 and 26 share no factor, so no pair of marker and colour repeats before class 287
 FEW = 7  # up to this many classes, colour alone is enough
 LEGEND_ROWS = 18
 SMALL = 0.833  # matplotlib's font size "small"

@@ -43,8 +43,8 @@ def number(value: float) -> str:
     return f"{value + 0.0:.4g}".replace("-", "−")
 
 
-def letter(ax: Axes, typed: Iterable[str]) -> None:
-    """Prepare the text of a finished plot. The strings in `typed` are the user's, and are never read as TeX."""
+def typeset(ax: Axes, typed: Iterable[str], more: Iterable[Text] = ()) -> None:
+    """Prepare the text of a finished plot, and `more` that lies outside it. The strings in `typed` are never TeX."""
     families = [*rcParams["font.family"], BUNDLED, *[name for name in PREFERRED if name in _installed()][:1]]
     families = list(dict.fromkeys(families))
     ax.tick_params(labelfontfamily=families)
@@ -52,12 +52,14 @@ def letter(ax: Axes, typed: Iterable[str]) -> None:
         text.set_fontfamily(families)
     typesetter = _Typesetter(families, typed)
     ax.add_artist(typesetter)
-    typesetter.prepare([label for axis in (ax.xaxis, ax.yaxis) for label in axis.get_ticklabels()])
+    typesetter.prepare([*ax.xaxis.get_ticklabels(), *ax.yaxis.get_ticklabels(), *more])
 
 
 class _Typesetter(Artist):
-    """Draws nothing. It comes first whenever its axes are measured or drawn, and so reaches text that is added later,
-    such as the new legend of ``plt.legend(loc="upper left")``."""
+    """An artist that draws nothing, but sets the fonts of its axes' text just before they are measured or drawn.
+
+    So it also reaches text that is added later, such as the new legend of ``plt.legend(loc="upper left")``.
+    """
 
     zorder = -1e9
 
@@ -138,7 +140,7 @@ def _search(characters: frozenset[str], n_fonts: int) -> tuple[tuple[str, ...], 
 
 @functools.cache
 def _register_new_fonts() -> None:
-    """matplotlib lists the fonts once, on its first run ever, and so misses a font that is installed afterwards."""
+    """Add any new fonts. matplotlib lists them once, on its first run ever, and misses those installed later."""
     manager = font_manager.fontManager
     for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}):
         with contextlib.suppress(OSError, RuntimeError, ValueError):  # bitmap and damaged fonts

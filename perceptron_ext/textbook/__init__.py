@@ -3,7 +3,7 @@
 from ._bound import MistakeBound, mistake_bound
 from ._pocket import PocketPerceptron
 from ._separability import Separability, is_separable
-from ._trace import Trace, Update, trace
+from ._trace import Trace, Traceable, Update, trace
 from ._variants import GradientPerceptron, RosenblattPerceptron
 from ._voted import VotedPerceptron
 
@@ -14,6 +14,7 @@ __all__ = [
     "RosenblattPerceptron",
     "Separability",
     "Trace",
+    "Traceable",
     "Update",
     "VotedPerceptron",
     "is_separable",

@@ -18,6 +18,8 @@ from .._validation.settings import COUNT, checked
 from ..exceptions import InputError, InputTypeError
 
 Bias: TypeAlias = float | Floats
+#: `Perceptron`, the textbook variants, and `KernelPerceptron`.
+Traceable: TypeAlias = hook.LinearClassifier | KernelPerceptron
 
 
 class Update(NamedTuple):
@@ -83,7 +85,7 @@ def _weights_and_bias(coefficients: Floats, dual: bool) -> tuple[Floats, Bias]:
 
 
 def trace(
-    model: hook.LinearClassifier | KernelPerceptron,
+    model: Traceable,
     X: Any,
     y: ArrayLike,
     max_updates: int = 10_000,
@@ -109,7 +111,7 @@ def trace(
     >>> trace(Perceptron.classic(), [[3, 3], [4, 3], [1, 1]], [1, 1, -1])[-1]
     Update(epoch=5, row=2, weights=array([1., 1.]), bias=-3.0)
     """
-    if not isinstance(model, hook.LinearClassifier | KernelPerceptron):
+    if not isinstance(model, Traceable):
         raise InputTypeError(f"trace takes a Perceptron, a KernelPerceptron or a textbook variant, not {model!r}.")
     limit = checked("max_updates", max_updates, COUNT)
     fresh: Any = type(model)(**copy.deepcopy(model.get_params()))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pictures import classes_shaded_at, plot, points_of, pyplot, tidy  # noqa: F401
 
-from perceptron_ext import InputError, Perceptron
+from perceptron_ext import InputError, KernelPerceptron, Perceptron
 from perceptron_ext.datasets import load_iris
 from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron, trace
 
@@ -43,9 +43,35 @@ def test_many_classes_and_columns_show_the_slice_of_the_running_weights():
     *_, ax = frames(plot.animate(Perceptron(), X, Y, max_updates=60))
     last, names = trace(Perceptron(), X, Y, max_updates=60)[-1], ["setosa", "versicolor", "virginica"]
     places = np.array([(1, 0.1), (4, 1.2), (6.8, 2.4)])
-    winners = (np.column_stack([[5.8] * 3, [3.0] * 3, places]) @ last.weights.T + last.bias).argmax(axis=1)
+    fit = np.linalg.lstsq(np.column_stack([X[:, 2:], np.ones(150)]), X, rcond=None)[0]
+    winners = ((places @ fit[:2] + fit[2]) @ last.weights.T + last.bias).argmax(axis=1)
     assert len(set(winners)) > 1
     assert classes_shaded_at(ax, places, names) == [names[k] for k in winners]
+
+
+@pytest.mark.parametrize("columns", [[0, 2], [2, 3], [0, 1]])
+def test_iris_fills_the_axes(columns):
+    rows = X[:100, columns]
+    ax = plot.animate(Perceptron.classic(), rows, Y[:100]).ax
+    assert (np.ptp(rows, axis=0) > 0.8 * np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)).all()
+
+
+def test_a_line_that_is_out_of_view_is_said_to_be():
+    titles = [ax.get_title() for ax in frames(plot.animate(Perceptron.classic(), X[:100, [0, 2]], Y[:100]))]
+    assert "out of view" in titles[1] and "out of view" not in titles[-1]
+
+
+def test_the_arrow_follows_the_weights_and_the_margin_appears_once_the_rows_are_separated():
+    steps = trace(Perceptron.classic(), *BOOK, coef_init=[1, -2])
+    played = frames(plot.animate(Perceptron.classic(), *BOOK, coef_init=[1, -2], geometry=True))
+    assert "w = (1, −2)" in next(played).get_title()
+    for ax, step in zip(played, steps, strict=True):
+        foot, tip = next(patch for patch in ax.patches if hasattr(patch, "set_positions"))._posA_posB
+        direction, length = np.subtract(tip, foot), np.hypot(*step.weights)
+        np.testing.assert_allclose(direction / np.hypot(*direction), step.weights / length, atol=1e-12)
+        margin = min(BOOK[1] * (BOOK[0] @ step.weights + step.bias)) / length
+        assert (f"margin {margin:.4g}" in ax.get_title()) == (step is steps[-1])
+    assert ax.get_aspect() == 1
 
 
 def test_thousands_of_updates_show_the_first_ones_and_the_last():
@@ -85,5 +111,6 @@ def test_a_notebook_gets_a_player_and_no_still():
 def test_bad_settings_are_named():
     with pytest.raises(InputError, match="max_frames"):
         plot.animate(Perceptron(), *BOOK, max_frames=1)
-    with pytest.raises(InputError, match="Perceptron or a textbook variant"):
-        plot.animate(object(), *BOOK)
+    for model in (object(), KernelPerceptron()):
+        with pytest.raises(InputError, match="Perceptron or a textbook variant"):
+            plot.animate(model, *BOOK)

@@ -6,7 +6,7 @@ from pictures import Rule, legend_of, pixels, plot, pyplot, tidy  # noqa: F401
 
 from perceptron_ext import InputError, Perceptron
 from perceptron_ext.datasets import IRIS_FEATURES, load_iris
-from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron
+from perceptron_ext.textbook import GradientPerceptron, PocketPerceptron, RosenblattPerceptron
 
 X, Y = load_iris()
 SIGNS = np.repeat([-1, 1], 50)
@@ -46,6 +46,12 @@ def test_a_long_run_keeps_its_spike_and_its_end_in_few_points():
     assert ax.lines[0].get_xydata()[[0, -1]].tolist() == [[1, 5], [275_227, 0]]
     assert ax.collections[0].get_paths()[0].vertices[:, 1].max() == 90 < ax.get_ylim()[1]
     assert "0 in epoch 275,227" in legend_of(ax)
+
+
+def test_a_pocket_is_drawn_update_by_update_beside_its_running_weights():
+    model = PocketPerceptron(200).fit(X[50:], Y[50:])
+    running, pocket = (line.get_ydata().tolist() for line in plot.plot_errors(model).lines)
+    assert running == model.running_errors_.tolist() != pocket == model.pocket_errors_.tolist()
 
 
 def test_two_models_share_axes():

@@ -1,8 +1,10 @@
 import string
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pictures import Rule, classes_shaded_at, legend_of, pixels, plot, points_of, pyplot, tidy  # noqa: F401
+from support import LI_HANG
 
 from perceptron_ext import InputError, NotFittedError, Perceptron
 from perceptron_ext.datasets import IRIS_FEATURES, load_iris
@@ -10,6 +12,12 @@ from perceptron_ext.textbook import GradientPerceptron, RosenblattPerceptron
 
 X, Y = load_iris()
 PETALS, SPECIES = X[:, 2:], ["setosa", "versicolor", "virginica"]
+
+
+def on_the_plane(petals):
+    """Whole rows of iris, with the sepals that least squares gives to these petals."""
+    fit = np.linalg.lstsq(np.column_stack([PETALS, np.ones(150)]), X, rcond=None)[0]
+    return petals @ fit[:2] + fit[2]
 
 
 def by_length(rows):
@@ -106,14 +114,65 @@ def test_every_model_of_the_package_is_drawn(model, backend):
     assert classes_shaded_at(ax, [(1, 0.1), (5, 1.7)], ["-1", "1"]) == ["-1", "1"]
 
 
-def test_other_columns_are_held_at_their_medians_and_the_plot_says_so():
-    asked = []
-    rule = Rule(lambda rows: asked.append(rows) or by_length(rows[:, 2:]))
-    ax = plot.plot_decision_regions(X, Y, rule, features=["petal width (cm)", 2], feature_names=IRIS_FEATURES)
+def test_hidden_columns_follow_the_two_that_are_drawn():
+    asked, model = [], Perceptron.classic().fit(X[:100], Y[:100])
+    spy = SimpleNamespace(coef_=model.coef_, predict=lambda rows: asked.append(rows) or by_length(rows[:, 2:]))
+    ax = plot.plot_decision_regions(X, Y, spy, features=["petal width (cm)", 2], feature_names=IRIS_FEATURES)
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("petal width (cm)", "petal length (cm)")
-    assert (asked[-1][:, :2] == (5.8, 3.0)).all()
-    assert "median: sepal length (cm) = 5.8, sepal width (cm) = 3\n" in ax.texts[0].get_text()
+    np.testing.assert_allclose(asked[1], on_the_plane(asked[1][:, 2:]))
+    assert "hidden columns (2) follow these two" in ax.texts[0].get_text()
+    assert "Every point lies in the region of its predicted class" in ax.texts[0].get_text()
     assert classes_shaded_at(ax, [(1, 1), (1, 4), (1, 6)], SPECIES) == SPECIES
+
+
+def test_the_slice_of_iris_has_setosa_in_its_own_region_and_counts_the_points_that_it_misplaces():
+    model = Perceptron().fit(X, Y)
+    ax = plot.plot_decision_regions(X, Y, model, features=(2, 3))
+    misplaced = np.count_nonzero(model.predict(on_the_plane(PETALS)) != model.predict(X))
+    assert 0 < misplaced < 15 and f"{misplaced} of 150 points lie outside" in ax.texts[0].get_text()
+    assert classes_shaded_at(ax, PETALS[:50], SPECIES) == ["setosa"] * 50
+
+
+def test_a_model_of_unknown_kind_gets_hidden_values_of_the_kind_that_it_has_seen():
+    asked, rows = [], np.column_stack([X, np.repeat([10, 20, 70], 50)])
+    plot.plot_decision_regions(rows, Y, Rule(lambda r: asked.append(r) or by_length(r[:, 2:])), features=(2, 3))
+    assert set(asked[1][:, 4]) == {10, 20, 70}
+    assert asked[1][:, 0].min() == X[:, 0].min() and len(set(asked[1][:, 0])) > 1000
+
+
+def test_a_wide_sparse_slice_fills_only_its_fullest_columns():
+    sparse, asked = pytest.importorskip("scipy.sparse"), []
+    rows = sparse.hstack([sparse.csr_array(PETALS), sparse.eye(150, 100_000)])
+    rule = Rule(lambda r: asked.append(r.nnz / r.shape[0]) or by_length(r[:, :1].toarray()))
+    ax = plot.plot_decision_regions(rows, Y, rule, 0.5)
+    assert max(asked) == 500 and "(99,502) are held at zero" in ax.texts[0].get_text()
+
+
+def test_rows_with_a_gap_are_left_out_and_counted():
+    rows = PETALS.copy()
+    rows[[0, 60], [0, 1]] = np.nan
+    ax = plot.plot_data(rows, Y)
+    assert legend_of(ax) == [*SPECIES, "not drawn, for a\nmissing value (2)"]
+    np.testing.assert_array_equal(points_of(ax, "versicolor").get_offsets(), np.delete(PETALS[50:100], 10, axis=0))
+
+
+def test_labels_may_be_fractions():
+    assert legend_of(plot.plot_data(PETALS, np.repeat([0.5, 1, 1.5], 50))) == ["0.5", "1.0", "1.5"]
+
+
+def test_the_weight_vector_stands_at_a_right_angle_and_the_margin_touches_the_nearest_row():
+    ax = plot.plot_decision_regions(*LI_HANG, Perceptron.classic().fit(*LI_HANG), geometry=True)  # x + y - 3
+    assert legend_of(ax) == ["-1", "1", "direction of w", "margin 0.7071"]
+    assert [set(line.get_xydata().sum(axis=1).round(9)) for line in ax.lines] == [{4}, {2}]
+    pixels(ax)
+    foot, tip = ax.patches[-1].get_path().vertices[[0, 2]]
+    across, up = np.diff(ax.transData.transform([foot, tip]), axis=0)[0]
+    assert foot.sum() == pytest.approx(3) and across == pytest.approx(up) and up > 20
+
+
+def test_a_line_that_misclassifies_a_row_has_no_margin():
+    ax = plot.plot_decision_regions(PETALS[50:], Y[50:], Perceptron().fit(PETALS[50:], Y[50:]), geometry=True)
+    assert legend_of(ax)[-1] == "no margin" and not any(len(line.get_xdata()) for line in ax.lines)
 
 
 def test_a_slice_without_rings_says_that_the_whole_rows_are_right():
@@ -154,6 +213,15 @@ def test_a_scikit_learn_pipeline_with_a_category_column():
         plot.plot_data(frame, Y, features=["soil", "width"])
 
 
+@pytest.mark.parametrize("library", ["polars", "pyarrow"])
+def test_a_category_column_reaches_the_model_in_its_own_type(library):
+    pa = pytest.importorskip("pyarrow")
+    table = pa.table({"soil": pa.array(["clay", "sand", "sand"] * 50).dictionary_encode(), "a": X[:, 2], "b": X[:, 3]})
+    frame, asked = table if library == "pyarrow" else pytest.importorskip(library).from_arrow(table), []
+    plot.plot_decision_regions(frame, Y, Rule(lambda r: asked.append(r) or by_length(r["a"].to_numpy()[:, None])))
+    assert asked[1].schema == frame.schema and set(np.asarray(asked[1]["soil"])) == {"sand"}
+
+
 def test_sparse_rows_give_the_picture_of_dense_ones():
     sparse = pytest.importorskip("scipy.sparse")
     rows = np.column_stack([np.arange(150) % 7 == 0, X, np.zeros(150)])
@@ -166,11 +234,11 @@ def test_sparse_rows_give_the_picture_of_dense_ones():
     ("change", "message"),
     [
         ({"X": X[:, :1]}, "two numeric columns, and X has 1"),
-        ({"X": X[:, 0]}, r"has shape \(150,\)"),
-        ({"X": np.where(PETALS == 6.9, np.nan, PETALS)}, r"nan in row 118 .* X\[:, 0\]"),
-        ({"X": [["a", "b"]] * 150}, "table of numbers"),
-        ({"y": Y[:5]}, "each of the 150 rows"),
-        ({"y": [*Y[:149], float("nan")]}, "missing label in row 149"),
+        ({"X": X[:, 0]}, r"shape is \(150,\)"),
+        ({"X": np.where(PETALS == 6.9, np.inf, PETALS)}, r"inf in row 118 .* X\[:, 0\]"),
+        ({"X": [["a", "b"]] * 150}, "where a number must stand"),
+        ({"y": Y[:5]}, "150 rows, but y has 5"),
+        ({"y": [*Y[:149], float("nan")]}, "missing label .* row 149"),
         ({"y": np.arange(150) / 7}, "150 distinct labels"),
         ({"y": np.arange(150) // 50}, "different kinds"),
         ({"y": np.arange(150) // 50, "classifier": Perceptron().fit(PETALS, Y)}, "model knows 'setosa'"),
@@ -184,6 +252,9 @@ def test_sparse_rows_give_the_picture_of_dense_ones():
         ({"features": (1, -1)}, "two different columns"),
         ({"features": "ab"}, "two column names"),
         ({"feature_names": IRIS_FEATURES}, "4 names for 2 columns"),
+        ({"X": PETALS * (1, np.nan)}, "No row has a value in both"),
+        ({"geometry": True}, "two columns and two classes"),
+        ({"X": PETALS[50:], "y": Y[50:], "geometry": True}, "linear model"),
         ({"lang": "fr"}, "'en' or 'zh'"),
     ],
 )
