@@ -7,6 +7,7 @@ import numpy as np
 from .._core import backend_for
 from .._core.types import Array, Floats, Matrix
 from .._linear import hook
+from .._model_file.contents import Parts
 from .._training.scoring import Predictor
 from .._validation.settings import checked
 
@@ -30,10 +31,18 @@ class Watcher(hook.LinearClassifier):
     _routed: ClassVar = {"score": ("sample_weight",)}
     shuffle: bool
     random_state: Any
+    _kept: dict[str, Array]  # what a fit keeps beside the model, under the names that it has in a model file
 
     def _plan_for(self, X: Any, y: Any, max_iter: int) -> hook.Plan:
         order = {name: checked(name, getattr(self, name)) for name in ("shuffle", "random_state")}
         return hook.classic_plan(X, y, backend=self.backend, multiclass="joint", max_iter=max_iter, **order)
+
+    def _describe(self) -> Parts:
+        metadata, arrays = super()._describe()
+        return metadata, arrays | self._kept
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_kept"}
 
     def decision_function(self, X: Any) -> Floats:
         """The scores: one for each row with two classes, else one for each row and class."""

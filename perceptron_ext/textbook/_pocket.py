@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.types import Floats
 from .._linear import hook
-from .._model_file.contents import Contents, Parts
+from .._model_file.contents import Contents
 from .._validation.settings import COUNT, checked
 from ._kept import Watcher, class_numbers, scores_under
 from ._trace import Enough
@@ -36,8 +36,6 @@ class PocketPerceptron(Watcher):
     ([2, 1, 1, 1, 2, 1, 1, 0], [2, 1, 1, 1, 1, 1, 1, 0])
     """
 
-    _running_errors: NDArray[np.int64]
-
     def __init__(
         self, max_updates: int = 1000, *, shuffle: bool = True, random_state: Any = 0, backend: str = "auto"
     ) -> None:
@@ -61,14 +59,14 @@ class PocketPerceptron(Watcher):
         model.assign(pocket.weights[:-1].T, pocket.weights[-1], "The pocket")
         model.n_updates, model.converged = len(pocket.epochs), pocket.fewest == 0
         model.errors = np.bincount(pocket.epochs)[1:].tolist() + [0] * (model.n_updates < self.max_updates)
-        self._model, self._running_errors = model, np.array(pocket.errors, np.int64)
+        self._model, self._kept = model, {"running_errors": np.array(pocket.errors, np.int64)}
         return self
 
     @property
     def running_errors_(self) -> NDArray[np.int64]:
         """The training rows that the running weights misclassify: at the start, and then after each update."""
         self._fitted()
-        return self._running_errors.copy()
+        return self._kept["running_errors"].copy()
 
     @property
     def pocket_errors_(self) -> NDArray[np.int64]:
@@ -85,13 +83,9 @@ class PocketPerceptron(Watcher):
         """The bias of each row of `coef_`."""
         return self._fitted().coefficients()[-1]
 
-    def _describe(self) -> Parts:
-        metadata, arrays = super()._describe()
-        return metadata, arrays | {"running_errors": self._running_errors}
-
     def _restore(self, contents: Contents) -> None:
         super()._restore(contents)
-        self._running_errors = contents.array("running_errors", np.int64, self.n_updates_ + 1, least=0)
+        self._kept = {"running_errors": contents.array("running_errors", np.int64, self.n_updates_ + 1, least=0)}
 
 
 class _Pocket:

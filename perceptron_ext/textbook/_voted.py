@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.types import Floats, Matrix
 from .._linear import hook
-from .._model_file.contents import Contents, Parts, expect
+from .._model_file.contents import Contents, expect
 from .._validation.features import as_matrix, row_range
 from .._validation.settings import checked
 from ..exceptions import InputError
@@ -40,9 +40,6 @@ class VotedPerceptron(Watcher):
     ([2, 3, 3, 1, 2, 3, 16], [1.0, 1.0])
     """
 
-    _voters: Floats  # the engine's weights after each update, shaped (columns + 1, updates, classifiers)
-    _votes: NDArray[np.int64]
-
     def __init__(
         self, max_iter: int = 10, *, shuffle: bool = True, random_state: Any = 0, backend: str = "auto"
     ) -> None:
@@ -70,24 +67,24 @@ class VotedPerceptron(Watcher):
             steps.append(update.step)
 
         model = hook.train(plan, keep, warn=False)
-        voters, votes = np.stack(kept, axis=1), np.diff(np.array([*steps, n_votes + 1], np.int64))
+        voters, votes = np.stack(kept, axis=1), np.diff([*steps, n_votes + 1]).astype(np.int64)
         model.converged = all(  # on noisy data the first few rows settle it
             np.array_equal(class_numbers(_tally(voters, votes, row_range(rows, 0, n), self.backend)), labels[:n])
             for n in (min(64, len(labels)), len(labels))
         )
-        self._model, self._voters, self._votes = model, voters, votes
+        self._model, self._kept = model, {"voters": voters, "votes": votes}
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """With two classes, the votes for `classes_[1]` less those for `classes_[0]`; else each class's votes."""
         self._scores(X)  # this checks X
-        return _tally(self._voters, self._votes, as_matrix(X)[0], self.backend)
+        return _tally(self._kept["voters"], self._kept["votes"], as_matrix(X)[0], self.backend)
 
     @property
     def votes_(self) -> NDArray[np.int64]:
         """The votes of the weights after each update: 1, and 1 more for each row that they then got right."""
         self._fitted()
-        return self._votes.copy()
+        return self._kept["votes"].copy()
 
     @property
     def weights_(self) -> Floats:
@@ -101,22 +98,23 @@ class VotedPerceptron(Watcher):
 
     def _by_update(self) -> Floats:
         two_classes = len(self.classes_) == 2
-        return self._voters[..., 0].T if two_classes else np.moveaxis(self._voters, 0, -1)
-
-    def _describe(self) -> Parts:
-        metadata, arrays = super()._describe()
-        return metadata, arrays | {"voters": self._voters, "votes": self._votes}
+        return self._kept["voters"][..., 0].T if two_classes else np.moveaxis(self._kept["voters"], 0, -1)
 
     def _restore(self, contents: Contents) -> None:
         super()._restore(contents)
         n_weights, n_classifiers = self._fitted().coefficients().shape
-        self._votes = contents.array("votes", np.int64, self.n_updates_, least=0)
         expect(self.n_updates_, "it has no voter")
-        self._voters = contents.array("voters", np.float64, n_weights, self.n_updates_, n_classifiers)
+        self._kept = {
+            "voters": contents.array("voters", np.float64, n_weights, self.n_updates_, n_classifiers),
+            "votes": contents.array("votes", np.int64, self.n_updates_, least=0),
+        }
 
 
 def _tally(voters: Floats, votes: NDArray[np.int64], X: Matrix, backend: str) -> Floats:
-    """Count the votes on each row. With two classes, a voter whose score is zero abstains."""
+    """Count the votes on each row. With two classes, a voter whose score is zero abstains.
+
+    `voters` holds the engine's weights after each update, in the shape (columns + 1, updates, classifiers).
+    """
     n_weights, _, n_classifiers = voters.shape
     tally = np.zeros((X.shape[0], n_classifiers))
     size, numbers = max(1, VOTERS_AT_ONCE // n_classifiers), np.arange(n_classifiers, dtype=np.intp)
