@@ -14,11 +14,10 @@ from ._model_file.contents import expect
 
 if TYPE_CHECKING:
     from ._table import TablePerceptron
-    from .textbook import GradientPerceptron, RosenblattPerceptron
+    from .textbook import GradientPerceptron, PocketPerceptron, RosenblattPerceptron, VotedPerceptron
 
-    AnyEstimator: TypeAlias = (
-        Perceptron | KernelPerceptron | TablePerceptron | RosenblattPerceptron | GradientPerceptron
-    )
+    _Textbook: TypeAlias = RosenblattPerceptron | GradientPerceptron | PocketPerceptron | VotedPerceptron
+    AnyEstimator: TypeAlias = Perceptron | KernelPerceptron | TablePerceptron | _Textbook
 
 _Kind = TypeVar("_Kind", bound=Estimator)
 
