@@ -21,7 +21,6 @@ NATIVE = frozenset(map(np.dtype, (np.float64, np.float32, np.uint8)))
 #: A table with up to this many values is copied whole, since the copy stays in the cache.
 SMALL_TABLE = 2**18
 _USE_TABLE = "TablePerceptron takes texts, categories, dates and gaps as they are."
-_column_names = column_names
 
 
 class Columns:

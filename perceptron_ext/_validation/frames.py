@@ -43,7 +43,7 @@ def _headings(X: Any) -> list[Any] | None:
 def column_names(X: Any) -> Array | None:
     """The names of any table's columns, as an array of objects. A name that is not text or an integer becomes text."""
     names = _headings(X)
-    if names is None or not all(isinstance(name, str) for name in names):
+    if names is None:
         return None
     if not set(map(type, names)) <= {str, int}:
         names = [int(name) if type(name) is int or isinstance(name, np.integer) else str(name) for name in names]
@@ -182,6 +182,9 @@ def _coded_text(column: Any, library: str) -> tuple[list[str], Array] | None:
         texts = column.unique()
         return texts.to_list(), column.cast(polars.Enum(texts)).to_physical().to_numpy()
     if library == "pandas":
+        if hasattr(categorical := getattr(column, "array", column), "categories"):
+            is_text = categorical.categories.inferred_type == "string" and categorical.codes.min() >= 0
+            return (categorical.categories.tolist(), categorical.codes) if is_text else None
         if "pyarrow" not in str(getattr(column.dtype, "storage", "")):
             return None
         column = sys.modules["pyarrow"].array(column)

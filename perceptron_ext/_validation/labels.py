@@ -13,6 +13,7 @@ from .limits import MAX_CLASSES, check_model_size
 if TYPE_CHECKING:
     from .._core.interface import Backend
 
+_PLAIN = (int, str, float, bool)
 _ONE = np.ones((), np.int32)  # NumPy takes longer to convert a Python number than to apply it to a few labels
 
 
@@ -33,10 +34,12 @@ def as_labels(y: Any, n_rows: int | None, name: str = "y") -> Array:
 def _to_array(y: Any, name: str) -> Array:
     if y is None:
         raise InputError("Training requires y to be passed, but the target y is None.")
+    if isinstance(y, (list, tuple)):
+        return np.array(y) if len(y) == 1 and type(y[0]) in _PLAIN else _from_sequence(y, name)
+    if isinstance(y, set | frozenset):
+        return _from_sequence(list(y), name)
     if type(y).__name__ == "MaskedArray" and np.ma.is_masked(y):
         return np.where(y.mask, np.array(None), y.data)
-    if isinstance(y, list | tuple | set | frozenset):
-        return _from_sequence(y if isinstance(y, list | tuple) else list(y), name)
     column = label_values(y)
     return _as_array(y, name) if column is None else column
 
@@ -53,6 +56,8 @@ def _from_sequence(y: Sequence[Any], name: str) -> Array:
 
     NumPy turns 1 or NaN beside "a" into text, and rounds integers beside a float or where no integer type fits them.
     """
+    if y and type(y[0]) is str and (width := _text_width(y)):
+        return np.array(y, f"U{width}")  # three times as fast as when NumPy finds the width
     array = _as_array(y, name)
     kind = array.dtype.kind
     if kind not in "USf" or not array.size:
@@ -66,6 +71,15 @@ def _from_sequence(y: Sequence[Any], name: str) -> Array:
         return array
     exact = (label.item() if isinstance(label, np.number) else label for label in given)
     return np.fromiter(exact, object, len(given)).reshape(array.shape)
+
+
+def _text_width(y: Sequence[Any]) -> int | None:
+    """The length of the longest label, if all are text."""
+    try:
+        distinct = set(y)
+    except TypeError:
+        return None
+    return max(map(len, distinct)) if all(type(label) is str for label in distinct) else None
 
 
 def encode(y: Array, loops: "Backend", rows: Indices | None = None, fractions: bool = False) -> tuple[Array, Indices]:
@@ -194,13 +208,6 @@ def class_weights(class_weight: Any, classes: Array, complete: bool) -> Floats:
     if weights.ndim != 1 or not (np.isfinite(weights) & (weights >= 0)).all():
         raise InputError(f"class_weight must hold finite numbers that are not negative, not {class_weight!r}.")
     return weights
-
-
-@np.errstate(all="ignore")
-def balanced_weights(n_classes: int, codes: Indices, weights: Floats | None) -> Floats:
-    """The class weights that give each class the same total."""
-    totals = np.bincount(codes, weights, n_classes).astype(np.float64)
-    return np.add.accumulate(totals)[-1] / (n_classes * totals)
 
 
 @np.errstate(all="ignore")

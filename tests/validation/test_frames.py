@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import assert_same_model, noisy, quietly
 
-from perceptron_ext import InputError, KernelPerceptron, Perceptron
+from perceptron_ext import InputError, KernelPerceptron, Perceptron, load
 from perceptron_ext._validation.features import Columns, as_matrix, row_range, to_native
 from perceptron_ext._validation.frames import frame_columns
 
@@ -79,6 +79,38 @@ def test_a_lazy_frame_is_to_be_collected():
         Perceptron().fit(pl.DataFrame(X).lazy(), Y)
 
 
+@pytest.mark.parametrize("kind", [Perceptron, KernelPerceptron])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a", 0, 1],
+        [0, 1, 2],
+        [2021, 2020, 2019],
+        [0.5, 1.5, 2.5],
+        pd.MultiIndex.from_arrays([list("aab"), list("xyx")]),
+    ],
+    ids=["mixed", "positions", "years", "floats", "levels"],
+)
+def test_columns_in_another_order_are_refused_whatever_their_names(kind, names, tmp_path):
+    table = pd.DataFrame(X, columns=names)
+    kind().fit(table, Y).save(tmp_path / "model")
+    model = load(tmp_path / "model")
+    np.testing.assert_array_equal(model.predict(table), model.predict(X))
+    with pytest.raises(InputError, match="another order"):
+        model.predict(table.iloc[:, ::-1])
+
+
+def test_mixed_names_select_the_columns_and_numbers_alone_are_matched_by_position():
+    mixed, numbered = pd.DataFrame(X, columns=["a", 0, 1]), pd.DataFrame(X, columns=[1, 2, 3])
+    model = Perceptron().fit(mixed, Y)
+    assert model.feature_names_in_.tolist() == ["a", 0, 1]
+    with pytest.raises(InputError, match=r"Missing: \[1\]. Not seen: \['b'\]"):
+        model.predict(mixed.rename(columns={1: "b"}))
+    assert not hasattr(model.fit(numbered, Y), "feature_names_in_")
+    for other in (pd.DataFrame(X), mixed):
+        np.testing.assert_array_equal(model.predict(other), model.predict(X))
+
+
 @pytest.mark.parametrize(
     ("rows", "what"),
     [([{"a": 1}, {"a": 2}], "dicts"), ({"a": 1}, "dicts"), (["good", "bad"] * 9, "texts"), (("good", "bad"), "texts"),
@@ -128,6 +160,18 @@ def test_labels_of_every_library_keep_their_values(convert, classes, repeats, ga
     if gap:
         with pytest.raises(InputError, match=f"missing label .* at row {len(codes)}"):
             model.fit(rows, table["y"])
+
+
+@every_library
+@pytest.mark.parametrize("last", ["no", None])
+def test_labels_that_are_categories_of_text(convert, last):
+    words = [*np.array(["yes", "no"])[np.tile(Y, 5)].tolist(), last]
+    rows, y = np.tile(X, (6, 1))[:301], convert(pa.table({"y": pa.array(words).dictionary_encode()}))["y"]
+    if last:
+        assert_same_model(Perceptron().fit(rows, y), Perceptron().fit(rows, words), ("coef_", "classes_"))
+    else:
+        with pytest.raises(InputError, match=r"missing label .* at row 300"):
+            Perceptron().fit(rows, y)
 
 
 @every_library
