@@ -4,19 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core import backend_for
-from .._core.types import Array, Floats, Matrix
+from .._core.types import Array, Floats
 from .._linear import hook
 from .._model_file.contents import Parts
-from .._training.scoring import Predictor
-from .._validation.settings import checked
-
-
-def scores_under(coefficients: Floats, X: Matrix, backend: str) -> Floats:
-    """The score of each row under each column of `coefficients`, whose last row is the bias."""
-    n_scores = coefficients.shape[1]
-    predictor = Predictor(backend_for(backend), np.arange(n_scores, dtype=np.int64), coefficients)
-    return predictor.scores(X, None, None).reshape(-1, n_scores)
+from .._validation.settings import Seed, checked
 
 
 def class_numbers(scores: Floats) -> Array:
@@ -30,7 +21,7 @@ class Watcher(hook.LinearClassifier):
 
     _routed: ClassVar = {"score": ("sample_weight",)}
     shuffle: bool
-    random_state: Any
+    random_state: Seed
     _kept: dict[str, Array]  # what a fit keeps beside the model, under the names that it has in a model file
 
     def _plan_for(self, X: Any, y: Any, max_iter: int) -> hook.Plan:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.types import Floats
 from .._linear import hook
 from .._model_file.contents import Contents
-from .._validation.settings import COUNT, checked
-from ._kept import Watcher, class_numbers, scores_under
+from .._validation.settings import COUNT, BackendName, Seed, checked
+from ._kept import Watcher, class_numbers
 from ._trace import Enough
 
 
@@ -37,7 +37,7 @@ class PocketPerceptron(Watcher):
     """
 
     def __init__(
-        self, max_updates: int = 1000, *, shuffle: bool = True, random_state: Any = 0, backend: str = "auto"
+        self, max_updates: int = 1000, *, shuffle: bool = True, random_state: Seed = 0, backend: BackendName = "auto"
     ) -> None:
         self.max_updates = max_updates
         self.shuffle = shuffle
@@ -99,7 +99,7 @@ class _Pocket:
         self.epochs: list[int] = []
 
     def check(self, update: hook.Update) -> None:
-        predicted = class_numbers(scores_under(update.weights, self.examples.X, self.backend))
+        predicted = class_numbers(hook.scores(update.weights, self.examples.X, self.backend))
         self.errors.append(int(np.count_nonzero(predicted != self.examples.labels)))
         self.epochs.append(update.epoch)
         if self.errors[-1] < self.fewest:

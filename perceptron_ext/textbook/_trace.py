@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 from .._core.types import Array, Floats
 from .._dual import KernelPerceptron
 from .._linear import hook
-from .._linear.model import with_weights
 from .._validation.limits import MAX_TRACED_WEIGHTS
 from .._validation.settings import COUNT, checked
 from ..exceptions import InputError, InputTypeError
@@ -123,8 +122,8 @@ def trace(
         initial = np.zeros((len(plan.problem.examples.labels) + 1, plan.problem.n_classifiers))
     else:
         plan = fresh._plan(X, y)
-        initial = with_weights(plan.starting_weights(), coef_init, None, "coef_init")
-        initial = with_weights(initial, None, intercept_init, "intercept_init")
+        initial = hook.with_weights(plan.starting_weights(), coef_init, None, "coef_init")
+        initial = hook.with_weights(initial, None, intercept_init, "intercept_init")
         if coef_init is not None or intercept_init is not None:
             plan = plan._replace(initial=initial)
     record = Trace(plan.problem.classes, _weights_and_bias(initial, dual), dual=dual)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.types import Floats
 from .._linear import hook
 from .._model_file.contents import Contents, expect
-from .._validation.settings import COUNT, POSITIVE, checked
+from .._validation.settings import COUNT, POSITIVE, BackendName, checked
 from ..exceptions import InputError
 
 
@@ -69,7 +69,12 @@ class RosenblattPerceptron(_Variant):
     """
 
     def __init__(
-        self, learning_rate: float = 0.01, num_iter: int = 50, random_state: int | None = 1, *, backend: str = "auto"
+        self,
+        learning_rate: float = 0.01,
+        num_iter: int = 50,
+        random_state: int | None = 1,
+        *,
+        backend: BackendName = "auto",
     ) -> None:
         self.learning_rate = learning_rate
         self.num_iter = num_iter
@@ -120,7 +125,7 @@ class GradientPerceptron(_Variant):
     backend : {"auto", "cython", "numpy"}
     """
 
-    def __init__(self, learning_rate: float = 0.01, max_iter: int = 200, *, backend: str = "auto") -> None:
+    def __init__(self, learning_rate: float = 0.01, max_iter: int = 200, *, backend: BackendName = "auto") -> None:
         self.learning_rate = learning_rate
         self.max_iter = max_iter
         self.backend = backend

@@ -9,9 +9,9 @@ from .._core.types import Floats, Matrix
 from .._linear import hook
 from .._model_file.contents import Contents, expect
 from .._validation.features import as_matrix, row_range
-from .._validation.settings import checked
+from .._validation.settings import BackendName, Seed, checked
 from ..exceptions import InputError
-from ._kept import Watcher, class_numbers, scores_under
+from ._kept import Watcher, class_numbers
 from ._trace import check_room
 
 VOTERS_AT_ONCE, ROWS_AT_ONCE = 256, 1024  # their scores stay in the cache
@@ -41,7 +41,7 @@ class VotedPerceptron(Watcher):
     """
 
     def __init__(
-        self, max_iter: int = 10, *, shuffle: bool = True, random_state: Any = 0, backend: str = "auto"
+        self, max_iter: int = 10, *, shuffle: bool = True, random_state: Seed = 0, backend: BackendName = "auto"
     ) -> None:
         self.max_iter = max_iter
         self.shuffle = shuffle
@@ -122,7 +122,7 @@ def _tally(voters: Floats, votes: NDArray[np.int64], X: Matrix, backend: str) ->
         coefficients = np.ascontiguousarray(voters[:, first : first + size]).reshape(n_weights, -1)
         counts = votes[first : first + size].astype(np.float64)
         for start in range(0, len(tally), ROWS_AT_ONCE):
-            scores = scores_under(coefficients, row_range(X, start, start + ROWS_AT_ONCE), backend)
+            scores = hook.scores(coefficients, row_range(X, start, start + ROWS_AT_ONCE), backend)
             scores = scores.reshape(len(scores), len(counts), n_classifiers)
             ballots = np.sign(scores) if n_classifiers == 1 else scores.argmax(axis=2)[..., None] == numbers
             tally[start : start + ROWS_AT_ONCE] += counts @ ballots
