@@ -1,0 +1,1 @@
+"""The compiled loops that turn a table's cells and texts into features."""

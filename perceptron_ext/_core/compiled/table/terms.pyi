@@ -1,0 +1,2 @@
+from ...fallback.table.terms import TermCounter as TermCounter
+from ...fallback.table.terms import Vocabulary as Vocabulary

@@ -1,0 +1,116 @@
+"""From a column's quantiles to its line and its curve. All the columns are handled at once, one in each row."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.types import LARGEST, Array, Floats
+
+#: A number is summed up by its quantiles at 0, 1/64, ..., 1.
+N_QUANTILES = 65
+#: The weight of each quantile in a mean, by the trapezoid rule.
+QUANTILE_WEIGHTS = np.array([0.5, *[1.0] * (N_QUANTILES - 2), 0.5]) / (N_QUANTILES - 1)
+MAX_KNOTS = 24
+#: The quantiles of a longer column come from this many of its values.
+SAMPLE = 2048
+#: A value is wild if it lies further outside the middle nine tenths than this many times their range.
+WILD = 3.0
+
+
+class Curves(NamedTuple):
+    quantiles: Floats  # clipped to the bounds
+    bounds: Floats  # low, high, fill and centre, as in `Layout`
+    factors: Floats  # of the lines
+    knots: Floats
+    n_knots: Array
+
+
+def spread_rows(n_rows: int, n_wanted: int) -> Array:
+    """Rows at multiples of the golden ratio, which cover a table evenly and fall in step with no period in it."""
+    return ((np.arange(n_wanted, dtype=np.uint64) * 2654435769 % 2**32 * np.uint64(n_rows)) >> 32).view(np.int64)
+
+
+def summarise(columns: Sequence[Array]) -> tuple[Floats, Array]:
+    """The quantiles of each column's numbers, and how many are missing."""
+    n_rows = len(columns[0])
+    sample = np.full((len(columns), min(n_rows, SAMPLE)), np.nan)
+    n_missing, rows = np.zeros(len(columns), np.int64), spread_rows(n_rows, SAMPLE - 2) if n_rows > SAMPLE else None
+    for j, values in enumerate(columns):
+        if rows is None:
+            sample[j] = values
+        else:
+            n_missing[j] = _draw(values, rows, sample[j])
+    sample.sort(axis=1)
+    present = np.count_nonzero(sample == sample, axis=1)
+    places = (np.arange(N_QUANTILES) * (present[:, None] - 1) + (N_QUANTILES - 1) // 2) // (N_QUANTILES - 1)
+    quantiles = sample[np.arange(len(sample))[:, None], places]
+    return quantiles + 0.0, n_rows - present if rows is None else n_missing
+
+
+def _draw(values: Array, rows: Array, sample: Floats) -> int:
+    """Put a long column's extremes and the values of these rows into `sample`. Returns the number that are missing."""
+    n_rows, low = len(values), values.min()
+    if low != low:
+        values = values[values == values]
+        low, rows = values.min(), spread_rows(len(values), min(len(rows), len(values)))
+    sample[:2], sample[2 : 2 + len(rows)] = (low, values.max()), values[rows]
+    return n_rows - len(values)
+
+
+def _fences(quantiles: Floats) -> tuple[Floats, Floats]:
+    """The bounds past which a value is wild. A column that is nearly constant is measured by its other values."""
+    low, high = quantiles[:, 3], quantiles[:, -4]
+    for inner in (2, 1, 0):
+        flat = low == high
+        if not flat.any():
+            break
+        low, high = np.where(flat, quantiles[:, inner], low), np.where(flat, quantiles[:, -1 - inner], high)
+    reach = WILD * (high - low)
+    return np.maximum(low - reach, -LARGEST / 4), np.minimum(high + reach, LARGEST / 4)
+
+
+def _mean(values: Floats) -> Floats:
+    return np.add.accumulate(values * QUANTILE_WEIGHTS, axis=1)[:, -1]
+
+
+def _lines(quantiles: Floats) -> tuple[Floats, Floats]:
+    """Each line's centre, and the factor that gives it a deviation of a half, or a range of 1 if it has two values."""
+    low, high = quantiles[:, :1], quantiles[:, -1:]
+    size = np.maximum(high - low, 1e-300)
+    unit = (quantiles - low) / size
+    mean = _mean(unit)
+    deviation = np.sqrt(_mean((unit - mean[:, None]) ** 2))
+    has_two = ((unit == 0) | (unit == 1)).all(axis=1)
+    factors = 1 / (np.where(has_two, 1, 2 * deviation) * size[:, 0])
+    return low[:, 0] + mean * size[:, 0], np.where(high[:, 0] > low[:, 0], factors, 0)
+
+
+def _knots(quantiles: Floats, n_intervals: Array) -> tuple[Floats, Array]:
+    """Knots evenly among the distinct quantiles, so that a column of mostly zeros has some among its other values."""
+    is_knot = np.ones(quantiles.shape, bool)
+    ranks = np.zeros(quantiles.shape, np.int64)
+    np.cumsum(quantiles[:, 1:] > quantiles[:, :-1], axis=1, out=ranks[:, 1:])
+    intervals = ranks * n_intervals[:, None] // np.maximum(ranks[:, -1:], 1)
+    np.greater(intervals[:, 1:], intervals[:, :-1], out=is_knot[:, 1:])
+    n_knots = np.count_nonzero(is_knot, axis=1)
+    knots = np.zeros((len(quantiles), MAX_KNOTS))
+    knots[np.arange(MAX_KNOTS) < n_knots[:, None]] = quantiles[is_knot]
+    return knots, n_knots * (n_knots > 2)  # with one interval the line is the whole curve
+
+
+@np.errstate(over="ignore")
+def learn_curves(quantiles: Floats, n_intervals: Array, scaled: bool) -> Curves:
+    """A number with no intervals has only its line, which goes on past the training range.
+
+    If it is not to be scaled either, it is left exactly as it is.
+    """
+    is_curved = n_intervals > 0
+    low, high = _fences(quantiles)
+    tame = np.minimum(np.maximum(quantiles, low[:, None]), high[:, None])
+    if not scaled:
+        low, high = np.full(len(low), -LARGEST), np.full(len(low), LARGEST)
+    low, high = np.where(is_curved, tame[:, 0], low), np.where(is_curved, tame[:, -1], high)
+    centres, factors = _lines(tame) if scaled else (np.zeros(len(low)), np.ones(len(low)))
+    bounds = np.array([low, high, tame[:, N_QUANTILES // 2], centres]).T
+    return Curves(tame, bounds, factors, *_knots(tame, n_intervals))

@@ -1,0 +1,163 @@
+"""The encoding of a whole table: its columns, and the rows of features that they give.
+
+The features of numbers, categories and dates come first, in the order of the columns. Those of texts follow.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
+
+from .._core.table import table_loops
+from .._core.types import Array, Csr, Floats, Indices, Matrix
+from .._threads import for_each, threads_worth
+from .calendar import DateColumn
+from .cells import as_cells
+from .columns import Column
+from .errors import ColumnError, Key
+from .layout import Design
+from .sparse import side_by_side
+from .tables import Table, match
+from .texts import TextColumn, Texts
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+#: Work is counted in bytes of text, and a cell takes about as long as this many.
+CELL_WORK = 2
+#: The work that pays for waking a thread, and the most in one block, whose features then stay in the cache.
+THREAD_WORK, BLOCK_WORK = 2**16, 2**19
+
+
+class Inputs(NamedTuple):
+    """A table's rows, ready to be encoded."""
+
+    parts: list[Array]  # numbers or codes, for each part of the layout
+    texts: list[Texts]
+    n_rows: int
+
+    def blocks(self, n_jobs: int | None) -> tuple[list[slice], int]:
+        """Ranges of rows of about equal work, and the threads that they are worth."""
+        per_row = CELL_WORK * len(self.parts)
+        work = per_row * self.n_rows + sum([texts.n_bytes for texts in self.texts])
+        if work < 2 * THREAD_WORK:
+            return [slice(0, self.n_rows)], 1
+        n_threads = threads_worth(work, THREAD_WORK, n_jobs)
+        n_blocks = -(-work // (BLOCK_WORK * n_threads)) * n_threads
+        ends = np.arange(1, n_blocks) * work // n_blocks
+        if self.texts:
+            done = sum((texts.offsets - texts.offsets[0] for texts in self.texts), np.arange(self.n_rows + 1) * per_row)
+            ends = np.searchsorted(done, ends)
+        else:
+            ends //= per_row
+        edges = sorted({0, *ends.tolist(), self.n_rows})
+        return list(itertools.starmap(slice, itertools.pairwise(edges))), n_threads
+
+
+def in_threads(work: Callable[[_Item], _Result], items: Sequence[_Item], n_threads: int) -> list[_Result]:
+    if n_threads == 1:
+        return [work(item) for item in items]
+    results: list[Any] = [None] * len(items)
+    for_each(lambda place: results.__setitem__(place, work(items[place])), range(len(items)), n_threads)
+    return results
+
+
+def column_threads(table: Table, n_jobs: int | None) -> int:
+    """Short columns are mostly Python's work, which threads cannot share."""
+    return threads_worth(table.n_rows, 2**13, n_jobs)
+
+
+@dataclass
+class Encoding:
+    columns: list[Column]
+    design: Design
+    term_frequencies: Floats  # for each term, the share of the training rows that hold it
+    scaled: bool  # if not, numbers are passed on exactly, in float64
+
+    def __post_init__(self) -> None:
+        self.keys: list[Key] = [column.key for column in self.columns]
+        self.used = [j for j, column in enumerate(self.columns) if column.reader is not None]
+        readers = [(j, self.columns[j].reader) for j in self.used]
+        self.texts = {j: reader for j, reader in readers if isinstance(reader, TextColumn)}
+        #: For each part of the layout, its column and its name within that.
+        self.parts = [
+            (j, name)
+            for j, reader in readers
+            if j not in self.texts
+            for name in (reader.parts if isinstance(reader, DateColumn) else [""])
+        ]
+        layout = self.design.layout
+        self.n_features = len(layout.heights) + len(self.term_frequencies)
+        n_knots = layout.parts[:, 1]
+        self._most_entries = len(n_knots) + 2 * np.count_nonzero(n_knots > 0) + np.count_nonzero(layout.parts[:, 2] > 0)
+        self._is_dense = not self.texts and self.n_features <= DENSE * self._most_entries
+
+    @functools.cached_property
+    def spans(self) -> list[slice]:
+        """The features of each part, and then of each text column."""
+        n_fixed = len(self.design.layout.heights)
+        edges = itertools.accumulate((len(text.idf) for text in self.texts.values()), initial=n_fixed)
+        return list(itertools.starmap(slice, itertools.pairwise([*self.design.layout.parts[:, 0].tolist(), *edges])))
+
+    @functools.cached_property
+    def owners(self) -> Indices:
+        """The column that each feature comes from."""
+        columns = np.array([*(j for j, _ in self.parts), *self.texts], np.int32)
+        return columns.repeat([span.stop - span.start for span in self.spans])
+
+    def read(self, table: Table, n_jobs: int | None) -> Inputs:
+        """Find the model's columns in a table, and read their cells."""
+
+        def read_column(places: tuple[int, int]) -> list[Any]:
+            key, _, reader = self.columns[places[0]]
+            assert reader is not None
+            try:
+                return reader.read(as_cells(table.columns[places[1]]))
+            except ColumnError as error:
+                error.of(key)
+                raise
+
+        places = list(zip(self.used, match(table, self.keys, self.used), strict=True))
+        inputs = Inputs([], [], table.n_rows)
+        for series in in_threads(read_column, places, column_threads(table, n_jobs)):
+            (inputs.texts if type(series[0]) is Texts else inputs.parts).extend(series)
+        return inputs
+
+    def rows(self, inputs: Inputs, some: slice | Array, backend: str, sparse: bool = False) -> Matrix:
+        """The features of a range of rows or, in a table with no text, of any rows."""
+        blocks = []
+        if inputs.parts:
+            cells = np.array([values[some] for values in inputs.parts], np.float64)
+            if np.isinf(cells).any():
+                refuse_infinity(inputs.parts, [self.keys[j] for j, _ in self.parts])
+            if self._is_dense and not sparse:
+                return self._dense_rows(cells, backend)
+            blocks.append(self.sparse_rows(cells, backend))
+        for column, texts in zip(self.texts.values(), inputs.texts, strict=True):
+            assert isinstance(some, slice)
+            blocks.append(column.encode(texts.rows(some), backend))
+        return side_by_side(blocks)
+
+    def _dense_rows(self, cells: Floats, backend: str) -> Array:
+        out = np.zeros((cells.shape[1], self.n_features), np.float32 if self.scaled else np.float64)
+        table_loops(backend, "features").fill_dense(cells, self.design.layout, out)
+        return out
+
+    def sparse_rows(self, cells: Floats, backend: str) -> Csr:
+        n_rows, layout = cells.shape[1], self.design.layout
+        room = n_rows * self._most_entries + 1
+        values, columns = np.empty(room, np.float32 if self.scaled else np.float64), np.empty(room, np.int32)
+        starts = np.empty(n_rows + 1, np.int32)
+        table_loops(backend, "features").fill_sparse(cells, layout, values, columns, starts)
+        return Csr(values[: starts[-1]], columns[: starts[-1]], starts, (n_rows, len(layout.heights)))
+
+
+DENSE = 4
+
+
+def refuse_infinity(parts: Sequence[Array], keys: Sequence[Key]) -> NoReturn:
+    key, infinite = next((key, found) for key, x in zip(keys, parts, strict=True) if (found := np.isinf(x)).any())
+    raise ColumnError("the number is infinite.", "Replace it, or leave the cell empty.", int(infinite.argmax())).of(key)

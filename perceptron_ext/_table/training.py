@@ -1,0 +1,88 @@
+"""Learning a table's encoding, and training a classifier on its features."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._core.types import Array, Floats, Matrix
+from .._dual import KernelPerceptron
+from .._linear.estimator import Perceptron
+from ..exceptions import InputError
+from .cells import STRINGS, as_cells
+from .columns import Column, Learnt, Style, asked, learn_column
+from .encoding import Encoding, Inputs, column_threads, in_threads, refuse_infinity
+from .errors import ColumnError, Key
+from .layout import learn_design
+from .roles import DROP, FREE_TEXT, Role
+from .sparse import stacked
+from .tables import Table, refuse_duplicates
+from .texts import Texts
+
+
+def learn_encoding(table: Table, told: Mapping[Key, str], rows: Array | None, style: Style) -> tuple[Encoding, Inputs]:
+    """The encoding that suits these rows of the table, or all of them, and those rows ready to be encoded."""
+    refuse_duplicates(table.keys, table.keys)
+
+    def learn(position: int) -> Learnt:
+        key = table.keys[position]
+        role: Role | None = asked(told[key]) if key in told else None
+        if role and role.role == DROP:
+            return Column(key, role), []
+        try:
+            cells = as_cells(table.columns[position])
+            if role is None and table.is_series and cells.kind == STRINGS:
+                role = FREE_TEXT
+            return learn_column(key, cells if rows is None else cells.take(rows), role, style)
+        except ColumnError as error:
+            error.of(key)
+            raise
+
+    learnt = in_threads(learn, range(len(table.keys)), column_threads(table, style.n_jobs))
+    return _assemble(learnt, table.n_rows if rows is None else len(rows), style)
+
+
+def _assemble(learnt: list[Learnt], n_rows: int, style: Style) -> tuple[Encoding, Inputs]:
+    columns, everything = [column for column, _ in learnt], [series for _, found in learnt for series in found]
+    if not everything:
+        reasons = "; ".join(f"{column.key!r}: {column.role.reason}" for column in columns[:10])
+        raise InputError(f"No column is left to learn from ({reasons}). Give one a role through `roles`.")
+    texts = [series for series in everything if type(series.values) is Texts]
+    parts = [series for series in everything if type(series.values) is not Texts]
+    inputs = Inputs([series.values for series in parts], [series.values for series in texts], n_rows)
+    try:
+        design = learn_design(parts, n_rows, style)
+    except FloatingPointError:
+        keys = [column.key for column, found in learnt for series in found if type(series.values) is not Texts]
+        refuse_infinity(inputs.parts, keys)
+    term_frequencies = np.concatenate([np.empty(0), *(series.counts for series in texts)]) / n_rows
+    return Encoding(columns, design, term_frequencies, style.scaled), inputs
+
+
+def is_scaled_here(template: Perceptron | KernelPerceptron) -> bool:
+    """Whether the encoders carry out a linear classifier's `scale=True`. They know what each feature is."""
+    return isinstance(template, Perceptron) and template.scale is True
+
+
+TEXT_MARGIN, TABLE_MARGIN = 2.0, 1.0
+
+
+def classifier_settings(template: Perceptron | KernelPerceptron, encoding: Encoding) -> dict[str, Any]:
+    """The parameters of the classifier that is trained on the features."""
+    settings = template.get_params()
+    if encoding.scaled:
+        settings["scale"] = False
+        if template.margin == Perceptron._defaults()["margin"]:
+            settings["margin"] = TEXT_MARGIN if encoding.texts else TABLE_MARGIN
+    return settings
+
+
+def all_rows(encoding: Encoding, inputs: Inputs, style: Style) -> Matrix:
+    blocks, n_threads = inputs.blocks(style.n_jobs)
+    return stacked(in_threads(lambda some: encoding.rows(inputs, some, style.backend), blocks, n_threads))
+
+
+def fit_classifier(
+    classifier: Any, encoding: Encoding, inputs: Inputs, y: Array, weights: Floats | None, style: Style
+) -> None:
+    classifier.fit(all_rows(encoding, inputs, style), y, sample_weight=weights)
