@@ -6,7 +6,6 @@ Python objects. No library is imported here: whoever holds one of its tables has
 
 import numbers
 import sys
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -133,6 +132,8 @@ _READERS = {"pandas": _from_pandas, "polars": _from_polars, "pyarrow": _from_arr
 
 def _numeric_if_possible(column: Array) -> Array:
     """Python numbers and gaps as float64. A column that holds anything else stays as it is."""
+    from decimal import Decimal
+
     if len(column) and isinstance(column[0], str):
         return column
     kinds = set(map(type, column))
