@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
 import stat
 import threading
@@ -50,7 +51,6 @@ def _descriptor(path: str | os.PathLike[str]) -> int | None:
 
 @contextlib.contextmanager
 def _sending(stream: BinaryIO) -> Iterator[BinaryIO]:
-    import shutil
     import tempfile
 
     with tempfile.SpooledTemporaryFile(2**26) as file:
@@ -71,10 +71,9 @@ def _replacing(path: str | os.PathLike[str], mode: int | None) -> Iterator[Binar
             if mode is not None:
                 os.chmod(file.fileno() if unnamed else draft, stat.S_IMODE(mode))
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-            if unnamed:  # given a folder's descriptor, which an absolute path ignores, Python follows the link
-                os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
+            _flush(file)
+            if unnamed:
+                _give_name(unnamed, draft)
         os.replace(draft, target)
     except BaseException as error:
         _remove(draft)
@@ -94,6 +93,23 @@ def _open_unnamed(folder: str) -> BinaryIO | None:
         if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
             return open(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
     return None
+
+
+def _give_name(unnamed: BinaryIO, draft: str) -> None:
+    source = f"/proc/self/fd/{unnamed.fileno()}"
+    try:  # Python follows the link only if it is given a folder's descriptor, which an absolute path then ignores
+        os.link(source, draft, src_dir_fd=unnamed.fileno())
+    except OSError:  # some sandboxes forbid hard links
+        with _open_named(draft) as file, open(source, "rb") as content:
+            shutil.copymode(source, draft)
+            shutil.copyfileobj(content, file)
+            _flush(file)
+
+
+def _flush(file: BinaryIO) -> None:
+    """Put the content on the disk, so that a power cut after the rename cannot leave an empty file."""
+    file.flush()
+    os.fsync(file.fileno())
 
 
 @contextlib.contextmanager

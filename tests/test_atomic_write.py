@@ -3,6 +3,7 @@ import signal
 import stat
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -12,11 +13,13 @@ from perceptron_ext._files import atomic_write
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions, links and pipes")
 
 
-@pytest.fixture(params=["unnamed", "named"])
+@pytest.fixture(params=["unnamed", "named", "unlinkable"])
 def draft(request, monkeypatch):
-    """Run the test with the draft that this system has, and with the named one that other systems need."""
+    """Run the test with the draft that this system has, and as on systems without unnamed files or hard links."""
     if request.param == "named":
         monkeypatch.setattr(_files, "_open_unnamed", lambda folder: None)
+    elif request.param == "unlinkable":
+        monkeypatch.setattr(os, "link", mock.Mock(side_effect=PermissionError))
 
 
 def write(path, content):

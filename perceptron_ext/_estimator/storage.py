@@ -78,7 +78,7 @@ class Storable(HasParameters):
             expect_readable(version)
             if isinstance(model, dict):
                 arrays = short_form.gather(model["arrays"], model["sparse"])
-                self._restore(Contents(model["metadata"], arrays, version, finite=False))
+                self._restore(Contents(model["metadata"], arrays, version, strict=False))
             else:  # None, or the live model if a subclass pickles its own `__dict__`
                 self._model = model
         except Fault as fault:

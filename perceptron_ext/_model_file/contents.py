@@ -52,8 +52,9 @@ class Contents:
     metadata: dict[str, Any]
     arrays: dict[str, Any]
     version: int = VERSION
-    #: Whether NaN and infinity are refused. A pickle gives back whatever the user has written into `coef_`.
-    finite: bool = True
+    #: Whether values that are safe but senseless, such as NaN, are refused. A pickle was not checked when it was
+    #: written, so it gives back whatever the user has put into `coef_` or `classes_`.
+    strict: bool = True
 
     def with_metadata(self, metadata: dict[str, Any]) -> "Contents":
         return replace(self, metadata=metadata)
@@ -105,7 +106,7 @@ class Contents:
 
     def number(self, name: str, least: float = 0.0) -> float:
         value = float(self.field(name, float, int))
-        if not (math.isfinite(value) and value >= least):
+        if value < least or (self.strict and not math.isfinite(value)):
             raise Fault(f"{name!r} is {value}, which is out of range")
         return value
 
@@ -130,7 +131,7 @@ class Contents:
         return self.array(name, dtype, *shape) if name in self.arrays else None
 
     def _in_range(self, name: str, array: Array, least: float) -> Array:
-        if self.finite and array.dtype.kind == "f" and not np.isfinite(array).all():
+        if self.strict and array.dtype.kind == "f" and not np.isfinite(array).all():
             raise Fault(f"the array {name!r} holds NaN or infinity")
         if least > -math.inf and array.size and (lowest := array.min()) < least:
             raise Fault(f"the array {name!r} holds {lowest}, which is out of range")

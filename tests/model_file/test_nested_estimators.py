@@ -49,7 +49,8 @@ def through_a_memory_map(model, folder):
 
 
 def through_pickle(model, folder):
-    assert b"perceptron_ext._" not in (data := pickle.dumps(model))
+    data = pickle.dumps(model)
+    assert b"perceptron_ext._" not in data
     return pickle.loads(data)
 
 
