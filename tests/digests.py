@@ -14,13 +14,12 @@ import sys
 import warnings
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 import numpy as np
 import reference_kernel
 import reference_runs
 
-from perceptron_ext import ConvergenceWarning, KernelPerceptron, Perceptron, _core
+from perceptron_ext import ConvergenceWarning, KernelPerceptron, Perceptron
 
 FILE = Path(__file__).with_suffix(".json")
 STORAGES = {"rows": np.asarray, "columns": np.asfortranarray}
@@ -186,13 +185,13 @@ def differences(backend):
 
 
 def check(names):
-    """Print a line for each module named, or each that this CPU runs, and return whether all agree."""
-    baseline, agree = importlib.import_module("perceptron_ext._core.baseline"), True
-    print(f"{baseline.__file__} on {platform.machine()}, with NumPy {np.__version__}")
-    for name in names or [*baseline.instruction_sets(), "fallback"]:
-        loops = importlib.import_module(f"perceptron_ext._core.{name}")
-        with mock.patch.object(_core, "compiled", return_value=loops):
-            found = differences("numpy" if name == "fallback" else "cython")
+    """Print a line for each engine named, or each that this CPU runs, and return whether all agree."""
+    machine, agree = importlib.import_module("perceptron_ext._core.compiled.machine"), True
+    print(f"{Path(machine.__file__).parent} on {platform.machine()}, with NumPy {np.__version__}")
+    for name in names or [*machine.engines(), "numpy"]:
+        if name != "numpy":
+            machine.use(name)
+        found = differences("numpy" if name == "numpy" else "cython")
         total = len(list(cases())) * len(STORAGES)
         print(f"{name}: other bits in {len(found)} of {total} fits" if found else f"{name}: same bits in {total} fits")
         print("".join(f"    {fit}\n" for fit in found[:3]), end="", flush=True)

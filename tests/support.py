@@ -5,12 +5,11 @@ import contextlib
 import importlib
 import threading
 import tracemalloc
-from unittest import mock
 
 import numpy as np
 import pytest
 
-from perceptron_ext import _core, _threads
+from perceptron_ext import _threads
 
 CLASSIC = {"scale": False, "margin": 0.0, "keep": "last", "multiclass": "ovr", "shuffle": False}
 LI_HANG = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
@@ -21,8 +20,8 @@ quietly = pytest.mark.filterwarnings("ignore::perceptron_ext.ConvergenceWarning"
 
 
 def engines():
-    """The NumPy loops, and each compiled instruction set that this CPU runs. Fails if the core is not built."""
-    return ["numpy", *importlib.import_module("perceptron_ext._core.baseline").instruction_sets()]
+    """NumPy, each instruction set that this CPU runs, and the plain rule alone. Fails if the core is not built."""
+    return ["numpy", *importlib.import_module("perceptron_ext._core.compiled.machine").engines()]
 
 
 @contextlib.contextmanager
@@ -31,9 +30,12 @@ def running_on(engine):
     if engine == "numpy":
         yield engine
         return
-    module = importlib.import_module(f"perceptron_ext._core.{engine}")
-    with mock.patch.object(_core, "compiled", lambda: module):
+    machine = importlib.import_module("perceptron_ext._core.compiled.machine")
+    machine.use(engine)
+    try:
         yield "cython"
+    finally:
+        machine.use(machine.engines()[0])
 
 
 def noisy(n=200, d=6, n_classes=2, noise=0.1, seed=0, density=1.0):

@@ -18,23 +18,17 @@ _HOW_TO_BUILD = (
 
 
 @functools.cache
-def compiled() -> "Backend | None":
-    """The compiled loops for the best instruction set that was built and that this CPU runs."""
+def compiled_backend() -> "Backend | None":
+    """The compiled inner loops, if they were built."""
     try:
-        baseline = importlib.import_module(".baseline", __name__)
+        return cast("Backend", importlib.import_module(".compiled", __name__))
     except ImportError:
         return None
-    for name in baseline.instruction_sets():
-        try:
-            return cast("Backend", importlib.import_module(f".{name}", __name__))
-        except ImportError:
-            continue
-    return None
 
 
 def compiled_if_allowed() -> "Backend | None":
     """For reading input, which comes out the same on any backend."""
-    return None if os.environ.get("PERCEPTRON_EXT_BACKEND") == "numpy" else compiled()
+    return None if os.environ.get("PERCEPTRON_EXT_BACKEND") == "numpy" else compiled_backend()
 
 
 def get_backend() -> str:
@@ -48,8 +42,8 @@ def get_backend() -> str:
 def backend_for(backend: str) -> "Backend":
     """The inner loops for an estimator's `backend` setting."""
     wanted = _forced() if backend == "auto" else backend
-    if _resolve(wanted) == "cython" and (loops := compiled()):
-        return loops
+    if _resolve(wanted) == "cython" and (compiled := compiled_backend()):
+        return compiled
     if wanted == "auto":
         _warn_once()
     from . import fallback
@@ -69,9 +63,9 @@ def _resolve(name: str) -> str:
         raise InputError(f"backend must be 'auto', 'cython' or 'numpy', not {name!r}.")
     if name == "numpy":
         return name
-    if compiled() is None and name == "cython":
+    if compiled_backend() is None and name == "cython":
         raise MissingDependencyError(f"The backend 'cython' was asked for, but it is not built. {_HOW_TO_BUILD}")
-    return "numpy" if compiled() is None else "cython"
+    return "numpy" if compiled_backend() is None else "cython"
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from .._core import compiled
+from .._core import compiled_backend
 from .._model_file import old_pickles, short_form
 from .._model_file.contents import VERSION, Contents, Fault, Parts, expect, expect_readable
 from ..exceptions import InputError, ModelFileError
@@ -148,7 +148,7 @@ def _from_parameters(contents: Contents) -> Any:
     kind = getattr(importlib.import_module(PUBLIC_MODULES[name]), name)
     nested = {key: _from_parameters(contents.with_metadata(stored[key])) for key in _estimators_among(stored)}
     params = {key: nested[key] if key in nested else unpack(value) for key, value in stored.items()}
-    if params.get("backend") == "cython" and compiled() is None:
+    if params.get("backend") == "cython" and compiled_backend() is None:
         params["backend"] = "auto"
     return kind().set_params(**kind._lacking_in(contents.version) | params)
 

@@ -188,7 +188,7 @@ def test_a_model_from_the_compiled_core_opens_without_it(path, monkeypatch):
     scores = model.decision_function(X)
     monkeypatch.delenv("PERCEPTRON_EXT_BACKEND", raising=False)
     for module in (_core, storage):
-        monkeypatch.setattr(module, "compiled", lambda: None)
+        monkeypatch.setattr(module, "compiled_backend", lambda: None)
     np.testing.assert_array_equal(load(path).decision_function(X), scores)
 
 

@@ -1,18 +1,20 @@
+# Vectors of LANES doubles. vector.h defines these primitives for each instruction set.
+
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 
 cdef extern from "vector.h" nogil:
     enum: LANES
     enum: FLOATS  # 2 * LANES
-    enum: BUNCH  # the registers hold twice this many running sums, and what is added to them
+    enum: CLASS_BLOCK  # the number of classes whose running sums, for two rows, fit the registers together
     ctypedef struct vec:
         pass
     ctypedef struct fvec:
         pass
 
-    const double* SIGNS
+    const double* SIGNS  # -1 and 1
+    const double* FACTORIAL  # up to 13
 
-    int cpu_level()
     void prefetch(const void* address)
     bint usually(bint test)  # the test, and a hint to the compiler that it is true
     int count_bits(uint64_t bits)

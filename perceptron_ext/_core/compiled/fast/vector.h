@@ -1,32 +1,25 @@
-/* What Cython cannot say: vectors of LANES doubles or twice as many floats, hints, and a CPU probe.
+/* What Cython cannot say: vectors of LANES doubles or twice as many floats, and hints to the CPU.
  *
  * The build defines PX_AVX512 or PX_AVX2 for the modules of those names. The baseline module gets NEON on arm64
  * and plain doubles elsewhere. vector.pxd says what each primitive means.
  */
-#include <float.h>
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
-#define PX_X86 1
+#include "cpu.h"
+
+#ifdef PX_X86
 #include <immintrin.h>
 #else /* the arm64 half of a universal binary has these modules too, and never loads them */
 #undef PX_AVX2
 #undef PX_AVX512
 #endif
 
-/* setup.py removes the flags that it can see. Better no compiled core than one that gives other bits. */
-#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(_M_FP_FAST) || FLT_EVAL_METHOD == 2 || FLT_EVAL_METHOD < 0
-#error "The core needs each operation rounded to a double, as IEEE 754 says: no fast math, and no x87."
-#endif
-
 /* The loops pass block sizes as arguments, and rely on inlining to make constants of them. */
 #undef CYTHON_INLINE
 #ifdef _MSC_VER
-#include <intrin.h>
-#pragma fp_contract(off) /* before Visual Studio 2022, /fp:precise leaves it on */
 #define CYTHON_INLINE __forceinline
 #else
 #define CYTHON_INLINE inline __attribute__((always_inline))
@@ -50,24 +43,8 @@ PX int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++
 #endif
 
 static const double SIGNS[2] = {-1, 1};
-
-/* 2 if the CPU and the operating system run the AVX-512 module, 1 for AVX2, else 0. */
-static inline int cpu_level(void) {
-#if defined(PX_X86) && defined(_MSC_VER)
-    int basic[4], extended[4];
-    __cpuid(basic, 1);
-    if ((basic[2] & 0x18001000) != 0x18001000 || (_xgetbv(0) & 6) != 6) return 0; /* AVX, OSXSAVE, FMA */
-    __cpuidex(extended, 7, 0);
-    if (!(extended[1] & 0x20)) return 0;
-    return (extended[1] & 0xC0030000) == 0xC0030000 && (_xgetbv(0) & 0xE0) == 0xE0 ? 2 : 1; /* F, DQ, BW, VL */
-#elif defined(PX_X86)
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 0;
-    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-           __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") ? 2 : 1;
-#else
-    return 0;
-#endif
-}
+static const double FACTORIAL[14] = {1, 1, 2, 6, 24, 120, 720, 5040, 40320, 362880, 3628800, 39916800, 479001600,
+                                     6227020800};
 
 #if defined(PX_AVX512)
 
@@ -107,7 +84,7 @@ PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n) {
 }
 #define HALVES(op, v) _mm256_##op##_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1))
 
-#define BUNCH 8
+#define CLASS_BLOCK 8
 typedef __m512 fvec;
 #define ffill _mm512_set1_ps
 #define fload_f32 _mm512_loadu_ps
@@ -158,7 +135,7 @@ PX vec vevens(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpacklo_pd(a,
 PX vec vodds(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpackhi_pd(a, b), 0xD8); }
 #define HALVES(op, v) (v)
 
-#define BUNCH 4
+#define CLASS_BLOCK 4
 typedef __m256 fvec;
 #define ffill _mm256_set1_ps
 #define fload_f32 _mm256_loadu_ps
@@ -205,7 +182,7 @@ PX vec vif_bit(unsigned bits, vec x, vec y) {
 }
 PX vec vif_less(vec a, vec b, vec x, vec y) { return vbslq_f64(vcltq_f64(a, b), x, y); }
 
-#define BUNCH 8
+#define CLASS_BLOCK 8
 typedef float32x4_t fvec;
 #define ffill vdupq_n_f32
 #define fload_f32 vld1q_f32
@@ -241,7 +218,7 @@ typedef double vec;
 #define vpeak(v) (v)
 PX vec vmax(vec a, vec b) { return a > b ? a : b; }
 
-#define BUNCH 4
+#define CLASS_BLOCK 4
 typedef struct { float low, high; } fvec;
 PX fvec ftwo(float low, float high) { fvec v = {low, high}; return v; }
 PX fvec ffill(float x) { return ftwo(x, x); }

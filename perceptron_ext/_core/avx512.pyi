@@ -1,1 +1,0 @@
-from .loops import *  # noqa: F403

@@ -1,0 +1,144 @@
+# The plain rule's decision, from scores that may be up to `bound` off the defined ones.
+#
+# The answer is UNSURE wherever that error could matter. With a bound of zero the scores are the defined ones.
+
+from libc.math cimport INFINITY, NAN, fabs
+from libc.stdint cimport uint64_t
+
+from ..structs cimport Training, padded
+from .vector cimport (LANES, count_bits, lowest_bit, usually, vabs, vadd, vat_most, vec, vfill, vload, vmax, vmul,
+                      vpeak, vsub)
+
+cdef enum Verdict:
+    UNSURE = -1
+    NO_UPDATE = 0
+    WITHIN_MARGIN = 1  # the row is right, but by no more than the margin
+    MISTAKE = 2
+
+
+cdef struct Decision:
+    int verdict
+    Py_ssize_t n_moved  # the classes that the row moves are listed in `classes.moved`,
+    uint64_t moved  # or, if they are few, are these bits
+
+
+cdef inline int decide(const Training* t, double functional_margin, double bound) noexcept nogil:
+    if usually(functional_margin - t.rule.margin > bound):
+        return NO_UPDATE
+    if not usually(min(fabs(functional_margin), fabs(functional_margin - t.rule.margin)) >= bound):
+        return UNSURE
+    return WITHIN_MARGIN + (functional_margin <= 0)
+
+
+cdef inline bint is_textbook_rule(const Training* t) noexcept nogil:
+    """Whether there is no scaling, margin, mean or sample weight. The loops have leaner forms for that."""
+    cdef bint bare = t.scaling.factor == t.weights.sums == t.y.sample_weight == NULL
+    return bare and t.rule.margin == 0 and t.rule.fit_intercept
+
+
+cdef inline void assume_textbook_rule(Training* t) noexcept nogil:
+    """Restate what `is_textbook_rule` has found, as constants that the compiler can use."""
+    t.scaling.factor = t.weights.sums = t.y.sample_weight = NULL
+    t.rule.margin, t.rule.fit_intercept = 0, True
+
+
+cdef inline int class_of(const Training* t, Py_ssize_t i) noexcept nogil:
+    """Row i's class, counted among the classifiers at hand; K if another thread has it."""
+    return min(<size_t>(t.y.classes[i] - t.rule.first_class), <size_t>t.weights.K)
+
+
+cdef inline void enter_classes(const Training* t) noexcept nogil:
+    """Copy the biases to whole vectors. Their padding gives scores that never count: -∞ for the joint rule, else NaN.
+
+    Read from `K - label` on, `own_class` singles out the true class with no store. For the joint rule it is -∞ among
+    zeros, which hides that class from the search for a rival. Against the rest it is y, which is +1 among -1s.
+    """
+    cdef Py_ssize_t k, K = t.weights.K, at = t.X.d * t.weights.column_step
+    for k in range(padded(K)):
+        if k >= K:
+            t.classes.bias[k] = -INFINITY if t.rule.joint else NAN
+            continue
+        t.classes.bias[k] = t.weights.values[at + k * t.weights.class_step]
+        t.classes.bias_sums[k] = t.weights.sums[at + k * t.weights.class_step] if t.weights.sums else 0
+    for k in range(2 * padded(K) + 1):
+        t.classes.own_class[k] = (-INFINITY if k == K else 0) if t.rule.joint else (1 if k == K else -1)
+
+
+cdef inline void leave_classes(const Training* t) noexcept nogil:
+    cdef Py_ssize_t k, at = t.X.d * t.weights.column_step
+    for k in range(t.weights.K):
+        t.weights.values[at + k * t.weights.class_step] = t.classes.bias[k]
+        if t.weights.sums:
+            t.weights.sums[at + k * t.weights.class_step] = t.classes.bias_sums[k]
+
+
+cdef inline Decision decide_each(const Training* t, const double* scores, Py_ssize_t n_scores, int label, double bound,
+                                 bint few) noexcept nogil:
+    """Each class against the rest: `decide`, a vector of classes at a time."""
+    cdef const double* y = t.classes.own_class + t.weights.K - label
+    cdef Py_ssize_t word, v, k
+    cdef vec functional_margin, excess, bounds = vfill(bound)
+    cdef uint64_t close = 0, wrong = 0, unsure = 0
+    cdef Decision decision = Decision(0, 0, 0)
+    for word in range((n_scores + 63) // 64):
+        for v in range(min(n_scores - 64 * word, 64) // LANES):
+            k = 64 * word + v * LANES
+            functional_margin = vmul(vload(y + k), vload(scores + k))
+            excess = vsub(functional_margin, vfill(t.rule.margin))
+            close |= <uint64_t>vat_most(excess, bounds) << v * LANES
+            wrong |= vat_most(functional_margin, vfill(0))
+            unsure |= vat_most(vabs(functional_margin), bounds) | vat_most(vabs(excess), bounds)
+        if few:
+            decision.moved, decision.n_moved = close, count_bits(close)
+        while close and not few:
+            t.classes.moved[decision.n_moved] = 64 * word + lowest_bit(close)
+            decision.n_moved += 1
+            close &= close - 1
+    decision.verdict = UNSURE if bound != 0 and unsure else WITHIN_MARGIN + (wrong != 0) if decision.n_moved else NO_UPDATE
+    return decision
+
+
+cdef inline Decision decide_jointly(const Training* t, const double* scores, Py_ssize_t n_scores, int label,
+                                    double bound, bint few) noexcept nogil:
+    """The true class against its strongest rival. Quick scores must leave no doubt which that is."""
+    cdef const double* hidden = t.classes.own_class + t.weights.K - label
+    cdef Py_ssize_t word, v, k, n_near = 0, rival = 0
+    cdef vec behind, highest = vfill(-INFINITY)
+    cdef uint64_t near
+    for v in range(n_scores // LANES):
+        highest = vmax(highest, vadd(vload(hidden + v * LANES), vload(scores + v * LANES)))
+    cdef double strongest = vpeak(highest)
+    cdef Decision decision = Decision(decide(t, scores[label] - strongest, bound), 2, 0)
+    if decision.verdict <= NO_UPDATE:
+        return decision
+    for word in range((n_scores + 63) // 64):
+        near = 0
+        for v in range(min(n_scores - 64 * word, 64) // LANES):
+            k = 64 * word + v * LANES
+            behind = vsub(vfill(strongest), vadd(vload(hidden + k), vload(scores + k)))
+            near |= <uint64_t>vat_most(behind, vfill(bound)) << v * LANES
+        if near and not n_near:
+            rival = 64 * word + lowest_bit(near)
+        n_near += count_bits(near)
+    if few:
+        decision.moved = 1ULL << label | 1ULL << rival
+    else:
+        t.classes.moved[0], t.classes.moved[1] = label, rival
+    if n_near != 1 and bound != 0:
+        decision.verdict = UNSURE
+    return decision
+
+
+cdef inline Decision decide_classes(const Training* t, const double* scores, int label, double bound,
+                                    Py_ssize_t n_few) noexcept nogil:
+    """`n_few` is the padded number of classes if the loop is compiled for that number, and otherwise 0."""
+    if t.rule.joint:
+        return decide_jointly(t, scores, n_few or padded(t.weights.K), label, bound, n_few != 0)
+    return decide_each(t, scores, n_few or padded(t.weights.K), label, bound, n_few != 0)
+
+
+cdef inline void count_update(Training* t, Decision decision, Py_ssize_t position) noexcept nogil:
+    t.counts.mistakes += decision.verdict == MISTAKE
+    t.counts.updates += 1 if t.rule.joint else decision.n_moved
+    if t.y.wrong:
+        t.y.wrong[position] = decision.verdict == MISTAKE

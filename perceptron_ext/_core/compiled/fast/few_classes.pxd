@@ -1,0 +1,135 @@
+# Narrow dense rows and up to 32 classes. With a class in each lane the defined order is the quickest, so these loops
+# are never unsure. An update touches all classes, with no branch to guess: those that stay get the rate zero.
+
+from ..structs cimport Training, padded
+from .decide cimport NO_UPDATE, Decision, class_of, count_update, decide_classes, is_textbook_rule
+from .matrix cimport prefetch_bytes, vectors_for, visited
+from .update cimport add_vector, against, dense_direction, rate_of
+from .vector cimport (LANES, count_bits, prefetch, value_t, vadd, vat_most, vec, vfill, vfma, vif_bit, vload, vmul,
+                      vstore, vsum)
+
+cdef enum:
+    MOST_CLASSES = 32
+
+
+cdef inline void prefetch_row(const Training* t, const value_t* values, Py_ssize_t position) noexcept nogil:
+    """Rows in their stored order need no help."""
+    if t.X.order and position + 24 < t.X.n_visits:
+        prefetch(t.y.classes + t.X.order[position + 24])
+        prefetch_bytes(values + t.X.order[position + 24] * t.X.row_step, padded(t.X.d) * sizeof(value_t))
+
+
+cdef inline vec spoil(const Training* t, vec check, vec scores, Py_ssize_t v) noexcept nogil:
+    """`check` stays zero as long as every class's score is finite."""
+    return vfma(vif_bit(((1ULL << t.weights.K) - 1) >> v * LANES, scores, check), vfill(0), check)
+
+
+cdef inline void update(const Training* t, const value_t* x, double bias_direction, const vec* rates,
+                        Py_ssize_t n_few) noexcept nogil:
+    cdef vec[MOST_CLASSES] dated
+    cdef Py_ssize_t j, v
+    for v in range(n_few // LANES):
+        dated[v] = vmul(rates[v], vfill(t.counts.step))
+    for j in range(t.X.d):
+        for v in range(n_few // LANES):
+            add_vector(t.weights.values, t.weights.sums, j * (n_few + 8) + v * LANES, vfill(x[j]), rates[v], dated[v])
+    for v in range(n_few // LANES if t.rule.fit_intercept else 0):
+        add_vector(t.classes.bias, t.classes.bias_sums, v * LANES, vfill(bias_direction), rates[v], dated[v])
+
+
+cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, Py_ssize_t first, Py_ssize_t last,
+                                  Py_ssize_t n_few) noexcept nogil:
+    """`n_few` is the padded number of classes. The weights of neighbouring columns are 8 further apart."""
+    cdef Training t = job[0]  # a local copy can stay in registers
+    cdef vec[MOST_CLASSES] totals, rates
+    cdef double[MOST_CLASSES] scores
+    cdef const value_t* x
+    cdef Py_ssize_t position, i, j, v, d = t.X.d, n_vectors = n_few // LANES
+    cdef vec check = vfill(0)
+    cdef Decision decision
+    cdef double rate
+    if is_textbook_rule(&t) and not t.rule.joint:
+        return train_textbook_rule(job, values, first, last, n_few)
+    for position in range(first, last):
+        prefetch_row(&t, values, position)
+        i = visited(&t.X, position)
+        x = values + i * t.X.row_step
+        for v in range(n_vectors):
+            totals[v] = vmul(vfill(x[0]), vload(t.weights.values + v * LANES))
+        for j in range(1, d):
+            for v in range(n_vectors):
+                totals[v] = vadd(totals[v], vmul(vfill(x[j]), vload(t.weights.values + j * (n_few + 8) + v * LANES)))
+        for v in range(n_vectors):
+            totals[v] = vadd(totals[v], vload(t.classes.bias + v * LANES))
+            vstore(scores + v * LANES, totals[v])
+            check = spoil(&t, check, totals[v], v)
+        decision = decide_classes(&t, scores, class_of(&t, i), 0, n_few)
+        if decision.verdict > NO_UPDATE:
+            rate = rate_of(&t, i)
+            for v in range(n_vectors):
+                rates[v] = vif_bit(1ULL << class_of(&t, i) >> v * LANES, vfill(rate), vfill(against(&t, i, rate)))
+                rates[v] = vif_bit(decision.moved >> v * LANES, rates[v], vfill(0))
+            if t.scaling.factor:
+                update(&t, <const double*>t.row.direction, dense_direction(&t, x, vectors_for(d)), rates, n_few)
+            else:
+                update(&t, x, 1, rates, n_few)
+            count_update(&t, decision, position)
+        t.counts.step += 1
+    job.counts = t.counts
+    return last if vsum(check) == 0 else -1
+
+
+cdef inline Py_ssize_t train_textbook_rule(Training* job, const value_t* values, Py_ssize_t first, Py_ssize_t last,
+                                           Py_ssize_t n_few) noexcept nogil:
+    """Against the rest, most rows move some class, so this loop never asks: it adds each row to all classes, in the
+    pass that scores the next row.
+    """
+    cdef Training t = job[0]
+    cdef vec[MOST_CLASSES] totals, rates, bias
+    cdef const value_t* x = values + visited(&t.X, first) * t.X.row_step
+    cdef const value_t* before
+    cdef Py_ssize_t position, i, j, v, d = t.X.d, n_vectors = n_few // LANES
+    cdef vec zero = vfill(0), check = zero, added, scored, w, y, functional_margins
+    cdef unsigned wrong, n_moved
+    for v in range(n_vectors):
+        rates[v], bias[v] = zero, vload(t.classes.bias + v * LANES)
+    for position in range(first, last + 1):  # the turn after the last row only adds it
+        prefetch_row(&t, values, position)
+        i = visited(&t.X, min(position, last - 1))
+        before, x, n_moved = x, values + i * t.X.row_step, 0
+        for v in range(n_vectors):
+            totals[v], bias[v] = zero, vadd(bias[v], rates[v])
+        for j in range(d):
+            added, scored = vfill(before[j]), vfill(x[j])
+            for v in range(n_vectors):
+                w = add_vector(t.weights.values, NULL, j * (n_few + 8) + v * LANES, added, rates[v], zero)
+                totals[v] = vadd(totals[v], vmul(scored, w))
+        if position == last:
+            break
+        for v in range(n_vectors):
+            y = vload(t.classes.own_class + t.weights.K - class_of(&t, i) + v * LANES)
+            functional_margins = vmul(y, vadd(totals[v], bias[v]))
+            wrong = vat_most(functional_margins, zero)
+            rates[v] = vif_bit(wrong, vmul(y, vfill(t.rule.eta0)), zero)
+            n_moved += count_bits(wrong)
+            check = spoil(&t, check, functional_margins, v)
+        t.counts.mistakes += n_moved != 0
+        t.counts.updates += n_moved
+        if t.y.wrong:
+            t.y.wrong[position] = n_moved != 0
+    for v in range(n_vectors):
+        vstore(t.classes.bias + v * LANES, bias[v])
+    t.counts.step += last - first
+    job.counts = t.counts
+    return last if vsum(check) == 0 else -1
+
+
+cdef inline Py_ssize_t train_few_classes(Training* t, const value_t* values, Py_ssize_t first,
+                                         Py_ssize_t last) noexcept nogil:
+    if t.weights.K <= 8:
+        return train_rows(t, values, first, last, 8)
+    if t.weights.K <= 16:
+        return train_rows(t, values, first, last, 16)
+    if t.weights.K <= 24:
+        return train_rows(t, values, first, last, 24)
+    return train_rows(t, values, first, last, 32)

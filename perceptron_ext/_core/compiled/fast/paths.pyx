@@ -1,0 +1,157 @@
+"""The entries to the vector loops. Each picks the loop that is compiled for the storage of X.
+
+This file is built once for each instruction set, and machine.pyx takes the table of the best one.
+"""
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+
+from ..structs cimport BY_COLUMN, CANONICAL, Block, FastPaths, Form, Matrix, Scoring, Status, Term, Training
+from .decide cimport enter_classes, leave_classes
+from .few_classes cimport train_few_classes
+from .kernel_block cimport add_block_terms, count_block_lines, lay_out_strip
+from .kernel_values cimport STRIP
+from .many_classes cimport train_many_classes
+from .matrix cimport all_within, form_of, index_t, span_of
+from .predict cimport score_dense, score_sparse
+from .shuffle cimport shuffle_rows
+from .sparse_training cimport train_sparse_classes, train_sparse_two_classes
+from .statistics cimport add_dense_statistics, add_sparse_statistics
+from .two_classes cimport train_two_classes
+from .unsorted cimport sort_each
+from .vector cimport value_t
+
+
+cdef struct Visits:
+    Training* training
+    Py_ssize_t first, last
+
+cdef struct Statistics:
+    double* values
+
+cdef struct Range:
+    double low, high
+
+cdef struct Sorted:
+    void* values
+    void* columns
+    double* keys
+
+ctypedef fused job_t:
+    Visits
+    Scoring
+    Statistics
+    Range
+    Sorted
+
+ctypedef fused sparse_value_t:
+    double
+    float
+
+
+cdef Py_ssize_t on_dense(job_t* job, const Matrix* X, const value_t* values) noexcept nogil:
+    cdef Py_ssize_t i
+    if job_t is Visits:
+        if job.training.weights.K == 1:
+            return train_two_classes(job.training, values, job.first, job.last)
+        if job.training.weights.layout == BY_COLUMN:
+            return train_few_classes(job.training, values, job.first, job.last)
+        return train_many_classes(job.training, values, job.first, job.last)
+    elif job_t is Scoring:
+        return score_dense(job, values)
+    elif job_t is Statistics:
+        add_dense_statistics(X, values, job.values)
+        return 0
+    elif job_t is Range:
+        for i in range(X.n_rows):
+            if not all_within(values + i * X.row_step, X.d, job.low, job.high):
+                return False
+        return True
+    else:
+        return 0  # dense rows are sorted
+
+
+cdef Py_ssize_t on_sparse(job_t* job, const Matrix* X, const sparse_value_t* values, const index_t* columns) noexcept nogil:
+    cdef const index_t* starts = <const index_t*>X.starts
+    if job_t is Visits:
+        if job.training.weights.K == 1:
+            return train_sparse_two_classes(job.training, values, columns, job.first, job.last)
+        return train_sparse_classes(job.training, values, columns, job.first, job.last)
+    elif job_t is Scoring:
+        return score_sparse(job, values, columns)
+    elif job_t is Statistics:
+        add_sparse_statistics(X, values, columns, job.values)
+        return 0
+    elif job_t is Range:
+        return all_within(values + starts[0], starts[X.n_rows] - starts[0], job.low, job.high)
+    else:
+        sort_each(X, values, columns, <sparse_value_t*>job.values, <index_t*>job.columns, job.keys)
+        return 0
+
+
+cdef Py_ssize_t run(job_t* job, const Matrix* X) noexcept nogil:
+    if X.index_size == 0:
+        if X.value_size == 8:
+            return on_dense(job, X, <const double*>X.values)
+        if X.value_size == 4:
+            return on_dense(job, X, <const float*>X.values)
+        return on_dense(job, X, <const uint8_t*>X.values)
+    if X.index_size == 4:
+        if X.value_size == 8:
+            return on_sparse(job, X, <const double*>X.values, <const int32_t*>X.columns)
+        return on_sparse(job, X, <const float*>X.values, <const int32_t*>X.columns)
+    if X.value_size == 8:
+        return on_sparse(job, X, <const double*>X.values, <const int64_t*>X.columns)
+    return on_sparse(job, X, <const float*>X.values, <const int64_t*>X.columns)
+
+
+cdef Py_ssize_t train(Training* t, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    """Train up to the first row that the loop is unsure of, and return its position; -1 if a score was not finite."""
+    cdef Visits visits = Visits(t, first, last)
+    if t.weights.K == 1:
+        return run(&visits, &t.X)
+    enter_classes(t)
+    first = run(&visits, &t.X)
+    leave_classes(t)
+    return first
+
+
+cdef Status score(Scoring* job) noexcept nogil:
+    return <Status>run(job, &job.X)
+
+
+cdef void add_statistics(const Matrix* X, double* statistics) noexcept nogil:
+    cdef Statistics job = Statistics(statistics)
+    run(&job, X)
+
+
+cdef bint within(const Matrix* X, double low, double high) noexcept nogil:
+    cdef Range job = Range(low, high)
+    return run(&job, X)
+
+
+cdef Form form(const Matrix* X) noexcept nogil:
+    if X.index_size == 4:
+        return form_of(X, <const int32_t*>X.columns, 0, X.n_rows)
+    return form_of(X, <const int64_t*>X.columns, 0, X.n_rows) if X.index_size else CANONICAL
+
+
+cdef void sort_rows(const Matrix* X, void* values, void* columns, double* keys) noexcept nogil:
+    cdef Sorted job = Sorted(values, columns, keys)
+    run(&job, X)
+
+
+cdef bint lay_out(Block* block) noexcept nogil:
+    """Lay out all strips of a block that keeps them. False if a row is too long, or not finite."""
+    cdef Py_ssize_t s, n_lines = block.strips.n_lines
+    for s in range(block.strips.count):
+        if not lay_out_strip(block, s, block.strips.values + s * n_lines * STRIP, n_lines):
+            return False
+    return True
+
+
+cdef FastPaths table
+table.train, table.score, table.add_statistics, table.within = train, score, add_statistics, within
+table.form, table.sort_rows, table.shuffle = form, sort_rows, shuffle_rows
+table.count_lines, table.lay_out, table.add_terms, table.strip_rows = count_block_lines, lay_out, add_block_terms, STRIP
+PATHS = PyCapsule_New(&table, NULL, NULL)

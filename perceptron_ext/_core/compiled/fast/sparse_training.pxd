@@ -1,0 +1,125 @@
+# Sparse rows. They are scored in the defined order, so only a score that is not finite goes to the plain rule.
+# These loops gain by reading X in place, by prefetching, and by holding a class in each lane.
+
+from libc.float cimport DBL_MAX
+from libc.math cimport fabs
+from libc.stdint cimport int32_t
+
+from ..structs cimport Training, padded
+from .decide cimport (MISTAKE, NO_UPDATE, Decision, assume_textbook_rule, class_of, count_update, decide,
+                      decide_classes, is_textbook_rule)
+from .matrix cimport Span, all_finite, index_t, prefetch_bytes, span_of, upcoming, visited
+from .row_scores cimport columns_ahead, row_dot, row_dots
+from .update cimport add_to_bias, against, rate_of, sparse_direction
+from .vector cimport LANES, SIGNS, prefetch, usually, value_t, vadd, vload, vstore
+
+
+cdef inline Py_ssize_t usual_length(const Training* t, const index_t* columns) noexcept nogil:
+    """How many values of a row to prefetch: the same for all rows, since a loop of varying length costs more."""
+    cdef const index_t* starts = <const index_t*>t.X.starts
+    return min(256, (starts[t.X.n_rows] - starts[0]) // t.X.n_rows + 1)
+
+
+cdef inline void prefetch_rows(const Training* t, const value_t* values, const index_t* columns, Py_ssize_t position,
+                               Py_ssize_t length) noexcept nogil:
+    """Fetch where a distant row starts, and the values of a nearer one. Rows in their stored order need no help."""
+    cdef const index_t* starts = <const index_t*>t.X.starts
+    if t.X.order and position + 24 < t.X.n_visits:
+        prefetch(t.y.classes + t.X.order[position + 24])
+        prefetch(starts + t.X.order[position + 24])
+        prefetch_bytes(columns + starts[t.X.order[position + 8]], length * sizeof(index_t))
+        prefetch_bytes(values + starts[t.X.order[position + 8]], length * sizeof(value_t))
+
+
+cdef inline void add_to_class(const Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, Py_ssize_t k,
+                              double rate) noexcept nogil:
+    cdef double dated_rate = rate * t.counts.step
+    cdef Py_ssize_t p, at
+    for p in range(n):
+        at = columns[p] * t.weights.K + k
+        t.weights.values[at] += rate * x[p]
+        if t.weights.sums:
+            t.weights.sums[at] += dated_rate * x[p]
+
+
+cdef inline void update(const Training* t, const value_t* values, const index_t* columns, Span row,
+                        Py_ssize_t n_moved) noexcept nogil:
+    cdef Py_ssize_t m, k = 0, n = row.stop - row.start
+    cdef double rate, own_rate = rate_of(t, row.i), bias_direction = 1
+    if t.scaling.factor:
+        bias_direction = sparse_direction(t, values + row.start, columns + row.start, &n)
+    for m in range(n_moved):
+        if t.weights.K == 1:
+            rate = own_rate * SIGNS[t.y.classes[row.i]]
+        else:
+            k = t.classes.moved[m]
+            rate = own_rate if k == class_of(t, row.i) else against(t, row.i, own_rate)
+        if t.scaling.factor:
+            add_to_class(t, <const double*>t.row.direction, <const int32_t*>t.row.columns, n, k, rate)
+        else:
+            add_to_class(t, values + row.start, columns + row.start, n, k, rate)
+        add_to_bias(t, k, rate, bias_direction)
+
+
+cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const index_t* columns, Py_ssize_t first,
+                                  Py_ssize_t last, bint textbook) noexcept nogil:
+    cdef Training t = job[0]  # a local copy can stay in registers
+    cdef Py_ssize_t position = first, d = t.X.d, length = usual_length(&t, columns)
+    cdef Span row, following = span_of(&t.X, columns, visited(&t.X, first))
+    cdef double score, bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
+    cdef int verdict
+    t.weights.K, t.classes.bias, t.classes.bias_sums = 1, &bias, &bias_sum
+    if textbook:
+        assume_textbook_rule(&t)
+    while position < last:
+        # The CPU often guesses a row's end wrongly. It recovers sooner if it has the next row's bounds already.
+        row, following = following, span_of(&t.X, columns, upcoming(&t.X, position + 1))
+        score = row_dot(t.weights.values, values, columns, row) + bias
+        prefetch_rows(&t, values, columns, position, length)
+        if not usually(fabs(score) <= DBL_MAX):
+            break
+        verdict = decide(&t, SIGNS[t.y.classes[row.i]] * score, 0)
+        if verdict != NO_UPDATE:
+            t.counts.step = job.counts.step + position - first
+            update(&t, values, columns, row, 1)
+            t.counts.mistakes += textbook or verdict == MISTAKE
+            t.counts.updates += 1
+        position += 1
+    t.weights.values[d], t.counts.step = bias, job.counts.step + position - first
+    if t.weights.sums:
+        t.weights.sums[d] = bias_sum
+    job.counts = t.counts
+    return position
+
+
+cdef inline Py_ssize_t train_sparse_two_classes(Training* t, const value_t* values, const index_t* columns,
+                                                Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    if is_textbook_rule(t):
+        return train_rows(t, values, columns, first, last, True)
+    return train_rows(t, values, columns, first, last, False)
+
+
+cdef inline Py_ssize_t train_sparse_classes(Training* job, const value_t* values, const index_t* columns,
+                                            Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef Training t = job[0]
+    cdef Py_ssize_t v, position = first, K = t.weights.K, length = usual_length(&t, columns)
+    cdef double* scores = t.classes.scores
+    cdef Span row
+    cdef Decision decision
+    while position < last:
+        prefetch_rows(&t, values, columns, position, length)
+        row = span_of(&t.X, columns, visited(&t.X, position))
+        row_dots(t.weights.values, K, values, columns, row,
+                 columns_ahead(&t.X, columns, K, position + 1, row.stop - row.start), scores)
+        for v in range(padded(K) // LANES):
+            vstore(scores + v * LANES, vadd(vload(scores + v * LANES), vload(t.classes.bias + v * LANES)))
+        if not all_finite(scores, K):
+            break
+        decision = decide_classes(&t, scores, class_of(&t, row.i), 0, 0)
+        if decision.verdict != NO_UPDATE:
+            update(&t, values, columns, row, decision.n_moved)
+            count_update(&t, decision, position)
+        t.counts.step += 1
+        position += 1
+    job.counts = t.counts
+    return position

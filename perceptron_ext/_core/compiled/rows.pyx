@@ -1,0 +1,146 @@
+"""The rows of X in any storage, as typed memoryviews; and one row of them, as float64."""
+
+import numpy as np
+
+cimport cython
+
+cdef object empty = np.empty, INT32 = np.dtype(np.int32)
+
+
+cdef object aligned(array):
+    """The array, or a copy if unpickling has left it at an address that its items may not have."""
+    return array if array is None or array.flags.aligned else array.copy()
+
+
+@cython.final
+cdef class Row:
+    """The first `n` values are the row's, each with its column, in increasing order. A dense row has every column."""
+
+    cdef int grow(self, Py_ssize_t n) except -1 with gil:
+        """Make room for n values, and keep those that are there."""
+        cdef Py_ssize_t p, capacity = n + n // 4
+        cdef double[::1] values = empty(capacity)
+        cdef int32_t[::1] columns = empty(capacity, INT32)
+        for p in range(self.n):
+            values[p], columns[p] = self.values[p], self.columns[p]
+        self.values, self.columns, self.capacity = values, columns, capacity
+        return 0
+
+    cdef int add_zeros(self, const int32_t[::1] columns) except -1 nogil:
+        """Give the row a zero in each of these sorted columns that it lacks."""
+        cdef Py_ssize_t c, p = 0, missing = 0
+        for c in range(columns.shape[0]):
+            while p < self.n and self.columns[p] < columns[c]:
+                p += 1
+            missing += p == self.n or self.columns[p] != columns[c]
+        if self.n + missing > self.capacity:
+            self.grow(self.n + missing)
+        p, c, self.n = self.n - 1, columns.shape[0] - 1, self.n + missing
+        while missing:  # from the end, each value moves up by the number of zeros that go before it
+            if p >= 0 and self.columns[p] >= columns[c]:
+                self.values[p + missing], self.columns[p + missing] = self.values[p], self.columns[p]
+                c -= self.columns[p] == columns[c]
+                p -= 1
+            else:
+                self.values[p + missing], self.columns[p + missing] = 0, columns[c]
+                c -= 1
+                missing -= 1
+        return 0
+
+
+@cython.final
+cdef class Rows:
+    """A matrix, and the order in which to visit its rows. `matrix` describes the same memory to the vector loops."""
+
+    cdef int view_dense(self, X) except -1:
+        cdef Matrix* m = &self.matrix
+        m.value_size, (m.n_rows, m.d), (row_stride, column_stride) = X.itemsize, X.shape, X.strides
+        m.row_step, m.n_values = <Py_ssize_t>row_stride // m.value_size, m.n_rows * m.d
+        m.column_step = <Py_ssize_t>column_stride // m.value_size if m.d > 1 else 1
+        if m.value_size == 8:
+            self.dense_f64 = X
+            m.values = &self.dense_f64[0, 0] if m.n_values else NULL
+        elif m.value_size == 4:
+            self.dense_f32 = X
+            m.values = &self.dense_f32[0, 0] if m.n_values else NULL
+        else:
+            self.dense_u8 = X
+            m.values = &self.dense_u8[0, 0] if m.n_values else NULL
+        return 0
+
+    cdef int view_sparse(self, X) except -1:
+        cdef Matrix* m = &self.matrix
+        values, columns, starts, (m.n_rows, m.d) = X
+        m.value_size, m.index_size, m.n_values = values.itemsize, columns.itemsize, min(len(values), len(columns))
+        expect(len(starts) == m.n_rows + 1)
+        if m.value_size == 8:
+            self.values_f64 = aligned(values)
+            m.values = start_of(self.values_f64)
+        else:
+            self.values_f32 = aligned(values)
+            m.values = start_of(self.values_f32)
+        if m.index_size == 4:
+            self.columns_i32, self.starts_i32 = aligned(columns), aligned(starts)
+            m.columns, m.starts = start_of(self.columns_i32), start_of(self.starts_i32)
+        else:
+            self.columns_i64, self.starts_i64 = aligned(columns), aligned(starts)
+            m.columns, m.starts = start_of(self.columns_i64), start_of(self.starts_i64)
+        return 0
+
+    cdef void visit(self, const int32_t[::1] order) noexcept:
+        self.order, self.matrix.order, self.matrix.n_visits = order, start_of(order), order.shape[0]
+
+    cdef Py_ssize_t visited(self, Py_ssize_t position) except -1 nogil:
+        """The number of the row that is visited at this position."""
+        return self.order[position] if self.matrix.order else position
+
+    cdef int read(self, Py_ssize_t i, Row x) except -1 nogil:
+        """Copy row i into x. Sparse rows must be canonical."""
+        cdef int value_size = self.matrix.value_size, index_size = self.matrix.index_size
+        cdef Py_ssize_t p, start = 0, n = self.matrix.d
+        if index_size:
+            start = self.starts_i32[i] if index_size == 4 else self.starts_i64[i]
+            n = (self.starts_i32[i + 1] if index_size == 4 else self.starts_i64[i + 1]) - start
+        if n > x.capacity:
+            x.grow(n)
+        x.n = n
+        if index_size:
+            for p in range(n):
+                x.values[p] = self.values_f64[start + p] if value_size == 8 else self.values_f32[start + p]
+                x.columns[p] = self.columns_i32[start + p] if index_size == 4 else self.columns_i64[start + p]
+            return 0
+        for p in range(n):
+            if value_size == 8:
+                x.values[p] = self.dense_f64[i, p]
+            else:
+                x.values[p] = self.dense_f32[i, p] if value_size == 4 else self.dense_u8[i, p]
+            x.columns[p] = p
+        return 0
+
+
+cdef Rows rows_of(X, order, Py_ssize_t d):
+    """View a `types.Matrix`, which must have d columns unless d is -1. `order` is None for all rows in turn."""
+    cdef Rows rows = Rows.__new__(Rows)
+    if isinstance(X, tuple):
+        rows.view_sparse(X)
+    else:
+        rows.view_dense(aligned(X))
+    expect(d < 0 or rows.matrix.d == d)
+    rows.matrix.n_visits = rows.matrix.n_rows
+    if order is not None:
+        rows.visit(aligned(order))
+    return rows
+
+
+cdef Examples examples_of(examples, Py_ssize_t d):
+    """View a `types.Examples`."""
+    cdef Examples viewed = Examples.__new__(Examples)
+    X, labels, sample_weight, order = examples
+    viewed.X, viewed.labels, viewed.sample_weight = rows_of(X, order, d), aligned(labels), aligned(sample_weight)
+    expect(len(labels) == viewed.X.matrix.n_rows and (sample_weight is None or len(sample_weight) == len(labels)))
+    return viewed
+
+
+@cython.final
+cdef class Examples:
+    """Rows with their class numbers and, unless that is None, their weights."""
