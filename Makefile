@@ -8,10 +8,11 @@ INSTALL = PYTHONWARNINGS="ignore:Editable installation" $(PY) -m pip install --q
 ON_PATH = PATH="$(abspath $(VENV))/bin:$$PATH"
 REQUIRE = PERCEPTRON_EXT_REQUIRE_CYTHON=1
 
-CORE = perceptron_ext/_core
-CYTHON = $(wildcard $(CORE)/*.pyx $(CORE)/*.pxi $(CORE)/*.pxd)
+CORE = perceptron_ext/_core/compiled
+CYTHON = $(wildcard $(CORE)/*.pyx $(CORE)/*.pxd $(CORE)/*/*.pyx $(CORE)/*/*.pxd)
 # With no binary in place the install is tried again, since a compiler may have arrived.
-SOURCES = setup.py pyproject.toml $(CYTHON) $(wildcard $(CORE)/*.h) $(if $(wildcard $(CORE)/baseline*.so),,FORCE)
+SOURCES = setup.py pyproject.toml $(CYTHON) $(wildcard $(CORE)/*.h $(CORE)/*/*.h) \
+          $(if $(wildcard $(CORE)/perceptron*.so),,FORCE)
 
 CHECKS = check-clang check-old-cpus check-contraction check-arm64 check-memory check-workflows \
          check-installs check-wheel check-oldest check-numpy-alone
@@ -89,7 +90,7 @@ check-installs check-wheel check-oldest check-numpy-alone: check-%: dist
 	tools/check-install.sh $* $(if $(filter wheel,$*),$(PYTHONS),$(PYTHON))
 
 clean:
-	rm -rf build dist *.egg-info $(CORE)/*.so
+	rm -rf build dist *.egg-info $(CORE)/*.so $(CORE)/*/*.so
 
 $(VENV)/has-pip:
 	$(PYTHON) -m venv $(VENV)

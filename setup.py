@@ -111,7 +111,8 @@ def extensions():
         extension(
             FAST.with_name(name),
             FAST,
-            [(f"PX_{name.upper()}", None)] + [(f"{hook}_paths", f"{hook}_{name}") for hook in ("PyInit", "PyModExport")],
+            [(f"PX_{name.upper()}", None)]
+            + [(f"{hook}_paths", f"{hook}_{name}") for hook in ("PyInit", "PyModExport")],
         )
         for name in INSTRUCTION_SETS
     ]
@@ -153,7 +154,9 @@ class BuildCore(build_ext):
         task = [f"--generate-shared={c}"] if is_shared else [f"--shared={dotted(SHARED)}", source, "-o", str(c)]
         with self.locks[source]:
             c.parent.mkdir(parents=True, exist_ok=True)
-            if c not in self.translated and subprocess.call([sys.executable, "-m", "cython", "-3", "-X", directives, *task]):
+            if c not in self.translated and subprocess.call(
+                [sys.executable, "-m", "cython", "-3", "-X", directives, *task]
+            ):
                 raise CompileError(f"Cython could not translate {source}")
             self.translated.add(c)
         return c

@@ -63,14 +63,19 @@ def run_page(text, name):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_examples_run(page):
-    for library in ("dask", "matplotlib", "pandas", "pyarrow", "scipy", "sklearn"):
+    for library in ("dask", "matplotlib", "onnxruntime", "pandas", "pyarrow", "scipy", "skl2onnx", "sklearn", "skops"):
         pytest.importorskip(library)
     run_page(page.read_text(encoding="utf-8"), str(page))
 
 
 @pytest.mark.parametrize("name", MODULES)
 def test_a_modules_docstring_examples_run(name):
-    tests = [test for test in doctest.DocTestFinder().find(pytest.importorskip(name)) if test.examples]
+    module = pytest.importorskip(name)
+    # An estimator's `__module__` is the public one, so doctest would pass over it here.
+    classes = [kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ != name]
+    owners = [module, *(kind for kind in classes if getattr(kind.__init__, "__module__", None) == name)]
+    found = (test for owner in owners for test in doctest.DocTestFinder().find(owner, globs=dict(vars(module))))
+    tests = [test for test in found if test.examples]
     assert tests
     for test in tests:
         run_doctest(test)

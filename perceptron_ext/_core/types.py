@@ -33,7 +33,7 @@ class Examples(NamedTuple):
 
 
 class Parameters(NamedTuple):
-    """What training changes. Each table has a row for each column of X, then the bias; a column for each classifier.
+    """What training changes. Each array has a row for each column of X, then the bias; a column for each classifier.
 
     `sums` is Σ (steps before a change) × (the change), so the mean over all steps is `weights - sums * (1 / steps)`.
     `absorbed` is what the l1 penalty has taken from each weight so far.
@@ -64,6 +64,24 @@ class Rule(NamedTuple):
     decay: float = 1.0  # the l2 penalty: each period multiplies the weights by this
     l1: float = 0.0  # the l1 penalty of one step, in scaled units
     rest_factors: Floats | None = None  # for each class, a factor on its rows' updates of the other classes
+    cap_unit: float = 0.0  # eta0 times the mean sample weight if steps are capped, and otherwise 0
+    diagonal: Floats | None = None  # in the dual form, each row's squared length: the kernel of the row with itself
+
+    @property
+    def threshold(self) -> float:
+        """A row whose functional margin is above this makes no update. A capped step only ever nears the margin."""
+        return 0.875 * self.margin if self.cap_unit else self.margin
+
+
+class Tracking(NamedTuple):
+    """What a stream follows beside the weights. Its arrays change in place."""
+
+    statistics: Floats | None
+    #: The step at which the mean was last restarted, two sums of evidence for drift, the temperature and its curvature.
+    tracker: Floats
+    resist: bool  # wild values are clipped in the statistics
+    drift: bool  # the mean restarts once newer weights have clearly done better
+    calibrate: bool  # the temperature is learned
 
 
 def aligned(array: Any) -> Any:
@@ -81,3 +99,7 @@ LARGEST = float(np.finfo(np.float64).max)
 SMALLEST_SCALE = 1e-140
 #: A value is far if, scaled, it is larger than this. A stream then checks whether its scales still hold.
 FAR = 16.0
+#: With all values, rates and scales below this, a stream cannot overflow.
+MODERATE = 1e20
+#: A column needs this many non-zeros in the sample before any of its values counts as wild.
+FEWEST_VALUES = 8

@@ -33,7 +33,7 @@ def learn_scaling(examples: Examples, settings: Settings, kernel: str, backend: 
     if settings.scale or kernel == "rbf":
         statistics = np.zeros((4, d))
         for piece in chunks(examples, 1):
-            backend.observe(piece.X, piece.rows, statistics)
+            backend.add_statistics(piece.X, piece.rows, statistics)
         seen = seen_columns(statistics)
         if settings.scale:
             may_centre = settings.fit_intercept or kernel == "rbf"

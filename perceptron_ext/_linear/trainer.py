@@ -25,7 +25,7 @@ def add_statistics(state: State, examples: Examples, backend: "Backend") -> None
     """Add the rows to the state's statistics of the columns."""
     assert state.statistics is not None
     for chunk in chunks(examples, 1):
-        backend.observe(chunk.X, chunk.rows, state.statistics)
+        backend.add_statistics(chunk.X, chunk.rows, state.statistics)
         state.count_rows(chunk)
 
 

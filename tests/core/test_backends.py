@@ -19,10 +19,10 @@ from perceptron_ext.textbook import RosenblattPerceptron
 def unbuilt(monkeypatch):
     """As in a new process where the extension was never compiled."""
     monkeypatch.delenv("PERCEPTRON_EXT_BACKEND", raising=False)
-    monkeypatch.setitem(sys.modules, "perceptron_ext._core.baseline", None)
-    _core.compiled.cache_clear(), _core._warn_once.cache_clear()
+    monkeypatch.setitem(sys.modules, "perceptron_ext._core.compiled", None)
+    _core.compiled_backend.cache_clear(), _core._warn_once.cache_clear()
     yield
-    _core.compiled.cache_clear()
+    _core.compiled_backend.cache_clear()
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_verify_finds_a_difference_of_one_bit_in_a_weight_or_a_score(monkeypatch
 
     def off_in_a_weight(self, examples, step):
         tally = train(self, examples, step)
-        self.tables.weights[0] = np.nextafter(self.tables.weights[0], np.inf)
+        self.parameters.weights[0] = np.nextafter(self.parameters.weights[0], np.inf)
         return tally
 
     monkeypatch.setattr(fallback.Scorer, "scores", off_in_a_score)

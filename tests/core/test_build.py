@@ -11,7 +11,6 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from support import engines
 
 from perceptron_ext import _core
 
@@ -19,10 +18,10 @@ pytest.importorskip("Cython")
 pytest.importorskip("setuptools")
 
 ROOT = Path(__file__).resolve().parents[2]
-CORE = Path("perceptron_ext/_core")
+CORE = Path("perceptron_ext/_core/compiled")
 SETUP = ROOT / "setup.py"
 TINY_CORE = """
-cdef extern from "vector.h":
+cdef extern from "cpu.h":
     pass
 
 def score(double x, double w, double b):
@@ -33,11 +32,11 @@ def score(double x, double w, double b):
 @pytest.fixture(scope="module")
 def built_once(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    (folder / CORE).mkdir(parents=True)
-    for name in ("setup.py", CORE / "vector.h"):
-        shutil.copy(ROOT / name, folder / name)
-    (folder / CORE / "baseline.pyx").write_text('include "loops.pxi"\n')
-    (folder / CORE / "loops.pxi").write_text(TINY_CORE)
+    (folder / CORE / "fast").mkdir(parents=True)
+    shutil.copy(ROOT / CORE / "cpu.h", folder / CORE)
+    # Only the vector loops are built, since the shared module takes seconds and shows nothing more.
+    (folder / "setup.py").write_text(SETUP.read_text().replace("=extensions()", "=extensions()[:-1]"))
+    (folder / CORE / "fast" / "paths.pyx").write_text(TINY_CORE)
     assert build(folder).returncode == 0
     return folder
 
@@ -81,7 +80,7 @@ def test_fast_math_that_setup_cannot_see_is_refused(project):
 
 
 @pytest.mark.parametrize("required", [False, True])
-@pytest.mark.parametrize("broken", ["compiler", "loops.pxi", "vector.h"])
+@pytest.mark.parametrize("broken", ["compiler", "fast/paths.pyx", "cpu.h"])
 def test_a_failed_rebuild_leaves_no_binary_and_is_fatal_only_if_the_core_is_required(project, broken, required):
     variables = {"PERCEPTRON_EXT_REQUIRE_CYTHON": "1"} if required else {}
     if broken == "compiler":
@@ -95,7 +94,7 @@ def test_a_failed_rebuild_leaves_no_binary_and_is_fatal_only_if_the_core_is_requ
 
 def test_an_unchanged_core_is_not_compiled_again_and_displaces_other_binaries(project):
     before = binaries(project)
-    (project / CORE / "baseline.cpython-311-x86_64-linux-gnu.so").write_text("would be imported first")
+    (project / CORE / "fast/baseline.cpython-311-x86_64-linux-gnu.so").write_text("would be imported first")
     done = build(project)
     assert "-ffp-contract" not in done.stdout + done.stderr
     assert binaries(project) == before
@@ -117,7 +116,7 @@ def test_an_unchanged_core_is_not_compiled_again_and_displaces_other_binaries(pr
 )
 def test_the_modules_are_those_of_the_target(setup, monkeypatch, platform, archflags, has_avx):
     monkeypatch.setenv("ARCHFLAGS", archflags)
-    assert setup["modules_for"](platform) == ["baseline", "avx2", "avx512"][: 3 if has_avx else 1]
+    assert setup["instruction_sets_for"](platform) == ["avx512", "avx2"] * has_avx + ["baseline"]
 
 
 def test_only_the_x86_half_of_a_universal_binary_gets_avx_flags(setup):
@@ -128,20 +127,16 @@ def test_only_the_x86_half_of_a_universal_binary_gets_avx_flags(setup):
 def test_the_sdist_has_every_source_and_nothing_built(tmp_path):
     skipped = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
     folder = shutil.copytree(ROOT, tmp_path / "project", ignore=skipped)
-    sources = {path.name for path in (folder / CORE).iterdir() if path.suffix != ".so"}
+    sources = {path.name for path in (folder / CORE).rglob("*.*") if path.suffix != ".so"}
     (folder / CORE / "baseline.c").touch()
     subprocess.run([sys.executable, "setup.py", "--quiet", "sdist"], cwd=folder, check=True, capture_output=True)
     with tarfile.open(next(folder.glob("dist/*.tar.gz"))) as sdist:
-        assert {Path(name).name for name in sdist.getnames() if Path(name).parent.name == "_core"} == sources
+        assert {Path(name).name for name in sdist.getnames() if "/compiled/" in name and Path(name).suffix} == sources
 
 
-@pytest.mark.parametrize("engine", engines()[1:])
-def test_the_stub_names_all_of_the_seam_and_the_module_has_it(engine):
-    def body(name):
-        return ast.parse(Path(_core.__file__).with_name(name).read_text(encoding="utf-8")).body
-
-    seam = next(node for node in body("interface.pyi") if getattr(node, "name", None) == "Backend")
-    names = {getattr(node, "name", None) or node.target.id for node in seam.body}
-    assert {node.targets[0].id for node in body("loops.pyi") if isinstance(node, ast.Assign)} == names
-    assert body(f"{engine}.pyi")[0].module == "loops"
-    assert names <= set(dir(importlib.import_module(f"perceptron_ext._core.{engine}")))
+def test_both_backends_have_all_that_the_interface_names():
+    stub = ast.parse(Path(_core.__file__).with_name("interface.pyi").read_text(encoding="utf-8"))
+    members = next(node for node in stub.body if getattr(node, "name", None) == "Backend").body
+    names = {getattr(node, "name", None) or node.target.id for node in members}
+    compiled, fallback = (importlib.import_module(f"perceptron_ext._core.{name}") for name in ("compiled", "fallback"))
+    assert set(compiled.__all__) == names == {*fallback.__all__, "read_lists"}

@@ -10,9 +10,7 @@ from hypothesis import strategies as st
 from support import CLASSIC, assert_same_model, engines, noisy, quietly, running_on, separable
 
 from perceptron_ext import InputError, Perceptron, _core
-from perceptron_ext._core.types import Examples
-from perceptron_ext._linear import fit
-from perceptron_ext._training import chunks, scoring
+from perceptron_ext._linear import trainer
 
 try:
     from scipy.sparse import csr_array
@@ -163,7 +161,7 @@ def test_small_terms_that_single_precision_drops_from_a_long_sum_still_count(mul
 
 
 @pytest.mark.parametrize("d", [3, 20, 50])
-def test_a_huge_row_among_small_ones_gets_its_own_slack(d):
+def test_a_huge_row_among_small_ones_gets_its_own_error_bound(d):
     rng = np.random.default_rng(d)
     X, y = noisy(200, d, seed=d)
     w = rng.normal(size=d)
@@ -211,11 +209,11 @@ def test_classes_shared_among_threads_give_the_same_bits(d, n_classes, params):
         for stored in (np.round(X), csr_array(X)):
             with (
                 running_on(engine) as backend,
-                mock.patch.object(fit, "ParallelOneVsRest", wraps=fit.ParallelOneVsRest) as team,
+                mock.patch.object(trainer, "ParallelOneVsRest", wraps=trainer.ParallelOneVsRest) as parallel,
             ):
                 alone, shared = (Perceptron(**params, n_jobs=n, backend=backend).fit(stored, y) for n in (1, 2))
             assert_same_model(shared, alone)
-            assert team.call_count == 1
+            assert parallel.call_count == 1
 
 
 @pytest.mark.parametrize("params", [{}, {"keep": "average", "shuffle": True}], ids=str)
@@ -226,17 +224,6 @@ def test_shares_of_the_classes_may_settle_in_different_epochs(params):
     alone, shared = (Perceptron.classic(**params, n_jobs=n, backend="cython").fit(X, y) for n in (1, 2))
     assert_same_model(shared, alone)
     assert shared.errors_[-1] == 0 and shared.n_iter_ > 3
-
-
-@pytest.mark.parametrize("wrong_rows", [[], [0], [300], [1999], [1500, 40]], ids=str)
-def test_the_search_for_a_wrong_row_covers_all_rows_wherever_it_starts(backend, wrong_rows):
-    X, y, plane = separable(2000, 3)
-    labels = (y > 0).astype(np.int32)
-    labels[wrong_rows] ^= 1
-    examiner = scoring.ErrorCounter(_core.backend_for(backend), 2)
-    for culprit in (0, 100, 700, 1999):
-        examiner.culprit = culprit
-        assert examiner.separates(plane[:, None], Examples(X, labels)) == (not wrong_rows)
 
 
 def test_the_shuffle_is_even_and_mixes_sorted_rows(backend):
@@ -250,13 +237,3 @@ def test_the_shuffle_is_even_and_mixes_sorted_rows(backend):
     shuffle(order, None, 0, 0)
     upper_half = (order >= 250_000).reshape(-1, 500).mean(axis=1)
     assert upper_half.min() > 0.38 and upper_half.max() < 0.62
-
-
-@pytest.mark.parametrize("params", [{}, {"penalty": "elasticnet", "early_stopping": True}, CLASSIC | {"max_iter": 4}])
-@pytest.mark.parametrize("d", [5, 70])
-def test_where_stretches_are_cut_never_changes_the_model(backend, monkeypatch, params, d):
-    X, y = noisy(150, d, 3)
-    whole = Perceptron(**params).fit(X, y)
-    for module in (fit, chunks):
-        monkeypatch.setattr(module, "CHUNK_WORK", 1500)
-    assert_same_model(Perceptron(**params).fit(X, y), whole)

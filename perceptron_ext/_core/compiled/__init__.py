@@ -1,24 +1,30 @@
 """The compiled inner loops. interface.pyi documents them, and perceptron.pyx is the place to start reading."""
 
-from . import machine
 from .dual import KernelBlock
 from .inputs import factorize, is_canonical, read_lists, sort_rows, within
 from .learner import Learner, shuffle
+from .machine import engines, use
+from .probabilities import fit_temperature, softmax
 from .scorer import Scorer
-from .statistics import follow, observe
+from .statistics import add_statistics, column_limits, squared_lengths
+from .stream import StreamLearner
 
 __all__ = [
     "KernelBlock",
     "Learner",
     "Scorer",
+    "StreamLearner",
+    "add_statistics",
+    "column_limits",
     "factorize",
-    "follow",
+    "fit_temperature",
     "is_canonical",
-    "observe",
     "read_lists",
     "shuffle",
+    "softmax",
     "sort_rows",
+    "squared_lengths",
     "within",
 ]
 
-machine.use(machine.engines()[0])
+use(engines()[0])

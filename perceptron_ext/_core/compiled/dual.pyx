@@ -87,6 +87,7 @@ cdef class KernelBlock:
         expect(scores.shape[0] == perceptron.K and log.shape[0] >= most_moved * (n if self.block.X.order else 1))
         expect(self.block.X.n_visits == (n if self.block.X.order else perceptron.d))
         perceptron.counts.step, perceptron.counts.mistakes, perceptron.counts.updates = step, 0, 0
+        perceptron.counts.mean_start = learner.mean_start
         with nogil:
             n_logged = self.visit(perceptron, viewed, scores, log)
         return perceptron.counts.mistakes, perceptron.counts.updates, n_logged

@@ -19,6 +19,7 @@ cdef enum:
 @cython.final
 cdef class Learner:
     cdef readonly Perceptron perceptron
+    cdef public int64_t mean_start
     cdef cython.pymutex lock  # the perceptron has scratch of its own, so threads take turns
 
     def __init__(self, parameters, scaling, rule):
@@ -34,7 +35,8 @@ cdef class Learner:
                            int first_class, uint8_t[:, ::1] wrong):
         cdef Run run = Run.__new__(Run)
         with self.lock:
-            self.perceptron.counts.step, self.perceptron.rule.first_class = step, first_class
+            self.perceptron.counts.step, self.perceptron.counts.mean_start = step, self.mean_start
+            self.perceptron.rule.first_class = first_class
             run.perceptron, run.examples = self.perceptron, examples_of(examples, self.perceptron.d)
             run.scratch, run.wrong = Scratch.__new__(Scratch), wrong
             try:
@@ -150,6 +152,7 @@ cdef class Run:
         job.classes.scores = <double*>self.scratch.zeros(2 * padded(K), sizeof(double))
         job.classes.own_class = <double*>self.scratch.zeros(2 * padded(K) + 1, sizeof(double))
         job.classes.moved = <int32_t*>self.scratch.zeros(K, sizeof(int32_t))
+        job.classes.rates = <double*>self.scratch.zeros(K, sizeof(double))
         if job.weights.layout == BY_CLASS:
             job.float32.values = <float*>self.scratch.zeros((K + K % 2) * (d + 16), sizeof(float))
             job.float32.largest = <float*>self.scratch.zeros(d + 16, sizeof(float))

@@ -62,12 +62,14 @@ cdef class Perceptron:
         cdef Rule* r = &self.rule
         self.weights, self.sums, self.absorbed = parameters
         self.centre, self.factor, self.centred = map(aligned, scaling) if scaling else (None, None, None)
-        r.eta0, r.margin, r.joint, r.fit_intercept, r.zero_is_positive, r.period, r.decay, r.l1, rest = rule
-        self.rest_factors = aligned(rest)
+        r.eta0, r.margin, r.joint, r.fit_intercept, r.zero_is_positive, r.period, r.decay, r.l1 = rule[:8]
+        r.cap_unit, r.threshold = rule.cap_unit, rule.threshold
+        self.rest_factors, self.diagonal = aligned(rule.rest_factors), aligned(rule.diagonal)
         self.d, self.K = self.weights.shape[0] - 1, self.weights.shape[1]
         self.x, self.scores, self.rates = Row.__new__(Row), np.empty(self.K), np.empty(self.K)
         expect(self.sums is None or (self.sums.shape[0] == self.d + 1 and self.sums.shape[1] == self.K))
         expect(self.absorbed is None or (self.absorbed.shape[0] == self.d and self.absorbed.shape[1] == self.K))
+        expect(self.diagonal is None or self.diagonal.shape[0] == self.d)
         expect(self.factor is None or self.centre.shape[0] == self.factor.shape[0] == self.d)
 
     cdef int train(self, Examples examples, Py_ssize_t first, Py_ssize_t last) except -1 nogil:
@@ -96,12 +98,14 @@ cdef class Perceptron:
         cdef Py_ssize_t k, rival
         cdef int n_updates = 0
         cdef bint mistake = False
+        self.squared_length = -1
         for k in range(self.K):
             self.rates[k] = 0
         if self.rule.joint and self.K > 1:  # the true class against its strongest rival
             rival = strongest(self.scores, label)
             functional_margin = self.scores[label] - self.scores[rival]
-            if functional_margin <= self.rule.margin:
+            if functional_margin <= self.rule.threshold:
+                rate *= self.share(functional_margin, 2)
                 self.rates[label], self.rates[rival] = rate, -rate
                 n_updates, mistake = 1, functional_margin <= 0
         else:  # each classifier has one class against the rest
@@ -110,13 +114,39 @@ cdef class Perceptron:
                 functional_margin = y * self.scores[k]
                 if self.rule.zero_is_positive and y > 0 and functional_margin == 0:
                     continue
-                if functional_margin <= self.rule.margin:
-                    self.rates[k] = y * rate
+                if functional_margin <= self.rule.threshold:
                     if y < 0 and self.rest_factors is not None:
-                        self.rates[k] *= self.rest_factors[label]
+                        y *= self.rest_factors[label]
+                    self.rates[k] = y * rate * self.share(functional_margin, 1)
                     n_updates, mistake = n_updates + 1, mistake or functional_margin <= 0
         self.counts.mistakes += mistake
         return n_updates
+
+    cdef double share(self, double functional_margin, int n_moved) except -1 nogil:
+        """The share of a full step to take. If steps are capped, it is the largest of 1, ½, ¼, … that does not carry
+        the row past the margin. A full step raises the functional margin by the row's squared length, scaled and with
+        its bias term, for each classifier that it moves.
+        """
+        cdef double value, share = 1
+        cdef Py_ssize_t p, j
+        if self.rule.cap_unit == 0:
+            return 1
+        if self.diagonal is not None:  # in the dual form, the kernel gives the length
+            self.squared_length = self.diagonal[self.x.columns[0]]
+        elif self.squared_length < 0:
+            self.squared_length = 0
+            if self.factor is not None:
+                self.x.add_zeros(self.centred, self.d)
+            for p in range(self.x.n):
+                value, j = self.x.values[p], self.x.columns[p]
+                value = value if self.factor is None else (value - self.centre[j]) * self.factor[j]
+                self.squared_length += value * value
+        cdef double full_step = self.rule.cap_unit * (n_moved * (self.squared_length + self.rule.fit_intercept))
+        if not isfinite(full_step):
+            raise FloatingPointError
+        while share * full_step > self.rule.margin - functional_margin:
+            share /= 2
+        return share
 
     cdef int update(self) except -1 nogil:
         """Move each classifier along the row, at its rate.
@@ -126,7 +156,7 @@ cdef class Perceptron:
         cdef double rate, dated_rate, bias_direction = 1 if self.factor is None else self.to_direction()
         cdef Py_ssize_t p, k
         for k in range(self.K):
-            rate, dated_rate = self.rates[k], self.rates[k] * self.counts.step
+            rate, dated_rate = self.rates[k], self.rates[k] * (self.counts.step - self.counts.mean_start)
             if rate == 0:
                 continue
             for p in range(self.x.n):
@@ -147,8 +177,7 @@ cdef class Perceptron:
         """
         cdef double[8] lane = [0, 0, 0, 0, 0, 0, 0, 0]
         cdef Py_ssize_t p, j
-        if self.x.n < self.d:
-            self.x.add_zeros(self.centred)
+        self.x.add_zeros(self.centred, self.d)
         for p in range(self.x.n):
             j = self.x.columns[p]
             self.x.values[p] = (self.x.values[p] - self.centre[j]) * self.factor[j] * self.factor[j]
@@ -189,6 +218,6 @@ cdef class Perceptron:
     cdef inline int move_to(self, Py_ssize_t j, Py_ssize_t k, double target) except -1 nogil:
         """Change a weight between two steps, and keep its mean over the steps so far."""
         if self.sums is not None:
-            self.sums[j, k] += self.counts.step * (target - self.weights[j, k])
+            self.sums[j, k] += (self.counts.step - self.counts.mean_start) * (target - self.weights[j, k])
         self.weights[j, k] = target
         return 0

@@ -13,7 +13,8 @@ cdef class Row:
     cdef Py_ssize_t n, capacity
 
     cdef int grow(self, Py_ssize_t n) except -1 with gil
-    cdef int add_zeros(self, const int32_t[::1] columns) except -1 nogil
+    cdef int add_zeros(self, const int32_t[::1] columns, Py_ssize_t d) except -1 nogil
+    cdef bint read_alone(self, X, Py_ssize_t d) except -1
 
 
 @cython.final

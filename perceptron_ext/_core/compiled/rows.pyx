@@ -3,8 +3,12 @@
 import numpy as np
 
 cimport cython
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from libc.string cimport memcpy
 
-cdef object empty = np.empty, INT32 = np.dtype(np.int32)
+cdef object empty = np.empty, ndarray = np.ndarray
+cdef object FLOAT64 = np.dtype(np.float64), FLOAT32 = np.dtype(np.float32), UINT8 = np.dtype(np.uint8)
+cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
 
 
 cdef object aligned(array):
@@ -21,15 +25,15 @@ cdef class Row:
         cdef Py_ssize_t p, capacity = n + n // 4
         cdef double[::1] values = empty(capacity)
         cdef int32_t[::1] columns = empty(capacity, INT32)
-        for p in range(self.n):
+        for p in range(min(self.n, capacity)):
             values[p], columns[p] = self.values[p], self.columns[p]
         self.values, self.columns, self.capacity = values, columns, capacity
         return 0
 
-    cdef int add_zeros(self, const int32_t[::1] columns) except -1 nogil:
-        """Give the row a zero in each of these sorted columns that it lacks."""
+    cdef int add_zeros(self, const int32_t[::1] columns, Py_ssize_t d) except -1 nogil:
+        """Give the row a zero in each of these sorted columns that it lacks, unless it has all d."""
         cdef Py_ssize_t c, p = 0, missing = 0
-        for c in range(columns.shape[0]):
+        for c in range(columns.shape[0] if self.n < d else 0):
             while p < self.n and self.columns[p] < columns[c]:
                 p += 1
             missing += p == self.n or self.columns[p] != columns[c]
@@ -46,6 +50,61 @@ cdef class Row:
                 c -= 1
                 missing -= 1
         return 0
+
+    cdef bint read_alone(self, X, Py_ssize_t d) except -1:
+        """Read an array of shape (1, d), or the values and columns of one canonical sparse row. False for all else.
+
+        This is the one entry that takes raw buffers, since a typed memoryview costs more than the row's whole score.
+        """
+        cdef Py_buffer view
+        cdef Py_ssize_t p, n, step
+        cdef int64_t column = -1, previous
+        cdef bint sparse = type(X) is tuple
+        values, columns = <tuple>X if sparse else (X, X)
+        if type(values) is not ndarray or type(columns) is not ndarray:
+            return False
+        dtype = values.dtype
+        if dtype is not FLOAT64 and dtype is not FLOAT32 and dtype is not UINT8:
+            return False
+        PyObject_GetBuffer(values, &view, PyBUF_STRIDES)
+        try:
+            if view.ndim != 1 if sparse else view.ndim != 2 or view.shape[0] != 1 or view.shape[1] != d:
+                return False
+            n, step = view.shape[view.ndim - 1], view.strides[view.ndim - 1]
+            if n > self.capacity:
+                self.grow(n)
+            for p in range(n):
+                self.values[p], self.columns[p] = value_at(<char*>view.buf + p * step, view.itemsize), p
+            self.n = n
+        finally:
+            PyBuffer_Release(&view)
+        if not sparse:
+            return True
+        dtype = columns.dtype
+        if dtype is not INT32 and dtype is not INT64:
+            return False
+        PyObject_GetBuffer(columns, &view, PyBUF_STRIDES)
+        cdef bint canonical = view.ndim == 1 and view.shape[0] == n
+        for p in range(n if canonical else 0):
+            previous, column = column, index_at(<char*>view.buf + p * view.strides[0], view.itemsize)
+            self.columns[p], canonical = column, canonical and previous < column < d
+        PyBuffer_Release(&view)
+        return canonical
+
+
+cdef inline double value_at(const char* item, Py_ssize_t size) noexcept nogil:
+    """An item of a raw buffer, which may lie at any address."""
+    cdef double wide
+    cdef float narrow
+    if size == 8:
+        return (<double*>memcpy(&wide, item, 8))[0]
+    return (<float*>memcpy(&narrow, item, 4))[0] if size == 4 else <uint8_t>item[0]
+
+
+cdef inline int64_t index_at(const char* item, Py_ssize_t size) noexcept nogil:
+    cdef int64_t wide
+    cdef int32_t narrow
+    return (<int64_t*>memcpy(&wide, item, 8))[0] if size == 8 else (<int32_t*>memcpy(&narrow, item, 4))[0]
 
 
 @cython.final

@@ -17,6 +17,8 @@ from ..types import NotCanonical
 cdef class Scorer:
     cdef const double[:, ::1] weights, sums
     cdef const int64_t[::1] labels
+    cdef Row row  # scratch for `classify_row`, made on its first call
+    cdef double[::1] row_scores
 
     def __init__(self, weights, sums, labels):
         self.weights, self.sums, self.labels = aligned(weights), aligned(sums), aligned(labels)
@@ -48,6 +50,22 @@ cdef class Scorer:
                 rows.read(rows.visited(position), x)
                 score(x, self.weights, self.sums, per_step, scores)
                 labels[position] = self.labels[predict(scores)]
+
+    @cython.critical_section
+    def classify_row(self, X, double per_step):
+        if self.row is None:
+            self.make_row_scratch()
+        if not self.row.read_alone(X, self.weights.shape[0] - 1):
+            return -1
+        try:
+            score(self.row, self.weights, self.sums, per_step, self.row_scores)
+        except FloatingPointError:
+            return -1
+        return predict(self.row_scores)
+
+    cdef int make_row_scratch(self) except -1:
+        self.row_scores, self.row = np.empty(self.weights.shape[1]), Row.__new__(Row)
+        return 0
 
     cdef bint by_fast_path(self, const Matrix* X, const double* labels, double* out) except -1:
         """Fill in the output, if a fast path claims these rows. If not, check that the plain rule can read them."""

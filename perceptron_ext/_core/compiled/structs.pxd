@@ -28,14 +28,16 @@ cdef enum Form:
 # Training. types.py explains the fields of Rule and Scaling.
 
 cdef struct Rule:
-    double eta0, margin, decay, l1
+    double eta0, margin, cap_unit, decay, l1
+    double threshold  # a row whose functional margin is above this makes no update
     bint joint, fit_intercept, zero_is_positive
     Py_ssize_t period
     int first_class  # of the classifiers at hand, when threads share the classes out
 
 
 cdef struct Counts:
-    int64_t step, mistakes, updates
+    int64_t step, mean_start  # the rows visited so far, and before the mean of the weights was last restarted
+    int64_t mistakes, updates
 
 
 cdef struct Labels:
@@ -64,12 +66,13 @@ cdef struct Weights:
     Py_ssize_t K, class_step, column_step  # the number of classifiers; the distances between neighbouring weights
 
 
-cdef struct ClassScratch:  # all but `moved` are padded to whole vectors
+cdef struct ClassScratch:  # all but the last two are padded to whole vectors
     double* bias
     double* bias_sums
     double* scores  # of two rows
     double* own_class  # see fast/decide.pxd
-    int32_t* moved  # the classes that a row moves
+    int32_t* moved  # the classes that a row moves,
+    double* rates  # and the signed rate of each
 
 
 cdef struct RowScratch:
@@ -166,7 +169,11 @@ cdef struct Block:
 cdef struct FastPaths:  # fast/paths.pyx fills this in, and says what each entry does
     Py_ssize_t (*train)(Training* job, Py_ssize_t first, Py_ssize_t last) noexcept nogil
     Status (*score)(Scoring* job) noexcept nogil
-    void (*add_statistics)(const Matrix* X, double* statistics) noexcept nogil
+    void (*row_dots)(const double* weights, Py_ssize_t K, const double* values, const int32_t* columns, Py_ssize_t n,
+                     double* out) noexcept nogil
+    void (*add_statistics)(const Matrix* X, double* statistics, const double* limits) noexcept nogil
+    void (*add_extremes)(const Matrix* X, double* extremes) noexcept nogil
+    void (*exp)(double* values, Py_ssize_t n) noexcept nogil
     bint (*within)(const Matrix* X, double low, double high) noexcept nogil
     Form (*form)(const Matrix* X) noexcept nogil
     void (*sort_rows)(const Matrix* X, void* values, void* columns, double* keys) noexcept nogil
@@ -176,6 +183,10 @@ cdef struct FastPaths:  # fast/paths.pyx fills this in, and says what each entry
     bint (*add_terms)(Block* block, const Term* terms, Py_ssize_t n, double* scores, Py_ssize_t stride,
                       Py_ssize_t first_row) noexcept nogil
     Py_ssize_t strip_rows
+
+
+cdef enum:
+    N_EXTREMES = 5  # the highest values that are kept of each column, and the lowest: see statistics.pyx
 
 
 cdef enum:  # the shuffle's blocks and windows: see fallback/order.py

@@ -2,19 +2,27 @@
 
 from ..rows import is_canonical
 from .dual import KernelBlock
-from .order import factorize, shuffle
-from .rows import Scorer, follow, observe, sort_rows, within
+from .inputs import factorize, sort_rows, within
+from .order import shuffle
+from .probabilities import fit_temperature, softmax
+from .scoring import Scorer
+from .statistics import add_statistics, column_limits, squared_lengths
+from .stream import StreamLearner
 from .training import Learner
 
 __all__ = [
     "KernelBlock",
     "Learner",
     "Scorer",
+    "StreamLearner",
+    "add_statistics",
+    "column_limits",
     "factorize",
-    "follow",
+    "fit_temperature",
     "is_canonical",
-    "observe",
     "shuffle",
+    "softmax",
     "sort_rows",
+    "squared_lengths",
     "within",
 ]

@@ -9,7 +9,6 @@ from ..arithmetic import running_total
 from ..kernels import BATCH_ROWS, BATCH_VALUES, GROUP, LONGEST, SupportRows, kernel_values
 from ..rows import entries
 from ..types import Array, Csr, Examples, Floats, Indices, Matrix
-from .perceptron import judge
 
 if TYPE_CHECKING:
     from .training import Learner
@@ -18,52 +17,53 @@ if TYPE_CHECKING:
 class KernelBlock:
     FEWEST_ROWS = 2048  # the rows that make a call worth its overhead
 
-    def __init__(self, X: Matrix, rows: Indices | None, basis: SupportRows, keep: bool, cache: Floats | None) -> None:
-        self.X, self.basis, self.picked = X, basis, rows is not None
+    def __init__(self, X: Matrix, rows: Indices | None, support: SupportRows, keep: bool, cache: Floats | None) -> None:
+        self.X, self.support, self.picked = X, support, rows is not None
         self.n_slots = 0 if cache is None else len(cache)
         self.rows = np.arange(X.shape[0], dtype=np.int32) if rows is None else rows
         self.cache: dict[int, Floats] = {}
-        self.layout = self._lay_out(self.rows) if keep and basis.kernel != "precomputed" else None
+        self.layout = self._lay_out(self.rows) if keep and support.kernel != "precomputed" else None
 
     @np.errstate(all="ignore")
     def _lay_out(self, rows: Indices) -> tuple[Array, Floats, Floats]:
         """The columns that these rows use, the rows' values in each, and their squared lengths."""
         if isinstance(self.X, Csr):
             visits, columns, values = entries(self.X, rows)
-            used, places = np.unique(columns, return_inverse=True)
-            table = np.zeros((len(used), len(rows)))
-            table[places, visits] = values
+            used = np.unique(columns)
+            places = used.searchsorted(columns)
+            laid_out = np.zeros((len(used), len(rows)))
+            laid_out[places, visits] = values
         else:
-            used, table = np.arange(self.X.shape[1]), np.ascontiguousarray(self.X[rows].T)
-        lengths = running_total(table * table)
+            used, laid_out = np.arange(self.X.shape[1]), np.ascontiguousarray(self.X[rows].T)
+        lengths = running_total(laid_out * laid_out)
         if not (lengths <= LONGEST).all():
             raise FloatingPointError
-        return np.concatenate([used, [self.X.shape[1]]]), table, lengths
+        return np.concatenate([used, [self.X.shape[1]]]), laid_out, lengths
 
     def _values(self, row: int, layout: tuple[Array, Floats, Floats] | None) -> Floats:
-        """The kernel of one row of the basis with the laid-out rows."""
+        """The kernel of one support row with the laid-out rows."""
         if layout is None:
             if not isinstance(self.X, Csr):
                 return self.X[row].astype(np.float64)
             _, columns, values = entries(self.X, np.array([row], np.int32))
             return np.bincount(columns, values, len(self.rows)).astype(np.float64)
-        (used, table, lengths), (values, columns, starts, _) = layout, self.basis.rows
+        (used, laid_out, lengths), (values, columns, starts, _) = layout, self.support.rows
         own = slice(starts.item(row), starts.item(row + 1))
         places = used.searchsorted(columns[own])
         shared = used[places] == columns[own]
         places, values = places[shared], values[own][shared]
         if len(lengths) < 256:
-            dots = running_total(table[places] * values[:, None])
+            dots = running_total(laid_out[places] * values[:, None])
         else:
             dots = np.zeros(len(lengths))
             for place, value in zip(places.tolist(), values.tolist(), strict=True):
-                dots += table[place] * value
-        return kernel_values(self.basis, dots, lengths, self.basis.lengths[row])
+                dots += laid_out[place] * value
+        return kernel_values(self.support, dots, lengths, self.support.lengths[row])
 
     @np.errstate(all="ignore")
     def add(self, terms: Array, scores: Floats) -> None:
         listed, n = terms.tolist(), len(self.rows)
-        if self.layout or self.basis.kernel == "precomputed":
+        if self.layout or self.support.kernel == "precomputed":
             self._add(listed, self.layout, scores[:, :n], self.n_slots)
             return
         size = max(GROUP, min(BATCH_ROWS, BATCH_VALUES // self.X.shape[1]))
@@ -92,20 +92,18 @@ class KernelBlock:
     @np.errstate(all="ignore")
     def train(self, learner: "Learner", examples: Examples, step: int, scores: Floats, log: Array) -> tuple[int, ...]:
         _, labels, weights, rows = examples
-        rule, bias, one, tally, logged = learner.rule, learner.parameters.weights[-1], np.ones(1), [0, 0], 0
+        bias, one, logged = learner.parameters.weights[-1], np.ones(1), 0
+        learner.mistakes = learner.updates = 0
         assert rows is not None
         for visit, (i, label) in enumerate(zip(rows.tolist(), labels[rows].tolist(), strict=True)):
             own = (scores[:, visit if self.picked else i] + bias).tolist()
             if not all(map(math.isfinite, own)):
                 raise FloatingPointError
-            verdict = judge(rule, own, label, 0.0)
-            assert verdict is not None
-            if verdict[1]:
-                rate = rule.eta0 if weights is None else rule.eta0 * weights.item(i)
-                learner._update(one, rows[visit : visit + 1], verdict, rate, step + visit, tally)
-                terms = [(i, k, sign * rate) for k, sign in verdict[1]]
+            weight = 1.0 if weights is None else weights.item(i)
+            rates = learner.learn(one, rows[visit : visit + 1], own, label, weight, step + visit)
+            if terms := [(i, k, rate) for k, rate in rates]:
                 self._add(terms, self.layout, scores[:, : len(self.rows)], self.n_slots)
                 if self.picked:
                     log[logged : logged + len(terms)] = terms
                     logged += len(terms)
-        return tally[0], tally[1], logged
+        return learner.mistakes, learner.updates, logged

@@ -1,4 +1,4 @@
-"""The row order of an epoch, and the coding of labels, in NumPy."""
+"""The row order of an epoch, in NumPy."""
 
 import numpy as np
 
@@ -45,15 +45,3 @@ def shuffle(out: Indices, rows: Indices | None, seed: int, epoch: int) -> None:
             filled += len(order)
     if rows is not None:
         out[:] = rows[out]
-
-
-def factorize(items: Array, codes: Indices, firsts: Indices) -> int:
-    keys = items.view(f"u{items.itemsize}" if items.itemsize in (1, 2, 4, 8) else f"V{items.itemsize}")
-    distinct, places = np.unique(keys, return_index=True)
-    if len(distinct) > len(firsts):
-        return -1
-    firsts[: len(places)] = np.sort(places)
-    numbers = np.searchsorted(firsts[: len(places)], places)
-    for start in range(0, len(keys), 2**14):
-        codes[start : start + 2**14] = numbers[np.searchsorted(distinct, keys[start : start + 2**14])]
-    return len(places)

@@ -1,4 +1,6 @@
-"""The learning rule, in NumPy: which classifiers a row moves (`judge`), and how (`update`, `penalise`)."""
+"""The perceptron in NumPy: score, decide, update and predict, as in compiled/perceptron.pyx."""
+
+import math
 
 import numpy as np
 
@@ -6,46 +8,72 @@ from ..arithmetic import l1_share, running_total
 from ..rows import with_centred
 from ..types import Array, Floats, Parameters, Rule, Scaling
 
-#: Whether the row is a mistake, and the (classifier, sign) pairs that it moves.
-Verdict = tuple[bool, list[tuple[int, float]]]
+#: A row that is not right by enough: its functional margin, and each classifier that it moves, with the sign.
+Violation = tuple[float, list[tuple[int, float]]]
 
 _BINARY_MOVES = [(0, -1.0)], [(0, 1.0)]
 
 
-def judge(rule: Rule, scores: list[float], label: int, slack: float) -> Verdict | None:
-    """Judge a row by scores that may be `slack` off the defined ones. None if that could matter."""
+def score(weights: Floats, x: Floats, columns: Array | None) -> list[float]:
+    """Each classifier's defined score of a row. `columns` is None for a dense row."""
+    scores = (
+        running_total(x[:, None] * (weights[:-1] if columns is None else weights[columns])) + weights[-1]
+    ).tolist()
+    if not all(map(math.isfinite, scores)):
+        raise FloatingPointError
+    return scores
+
+
+def predict(scores: list[float]) -> int:
+    return int(scores[0] > 0) if len(scores) == 1 else scores.index(max(scores))
+
+
+def decide(rule: Rule, scores: list[float], label: int, bound: float) -> list[Violation] | None:
+    """What a row moves, from scores that may be `bound` off the defined ones. None if that could matter."""
+    threshold, against = rule.threshold, -1.0 if rule.rest_factors is None else -rule.rest_factors.item(label)
     if len(scores) == 1:
-        if rule.zero_is_positive and not slack and scores[0] == 0 and label:
-            return False, []
-        return _contest(rule.margin, scores[0] if label else -scores[0], _BINARY_MOVES[label], slack)
-    against = -1.0 if rule.rest_factors is None else -rule.rest_factors.item(label)
-    if rule.joint:
-        own, scores[label] = scores[label], -np.inf
-        strongest = max(scores)
-        rival = scores.index(strongest)
-        scores[rival] = -np.inf
-        if slack and not strongest - max(scores) > slack:
+        if rule.zero_is_positive and not bound and scores[0] == 0 and label:
+            return []
+        candidates = [(scores[0] if label else -scores[0], _BINARY_MOVES[label])]
+    elif rule.joint:
+        rivals = [*scores[:label], -math.inf, *scores[label + 1 :]]
+        rival = predict(rivals)
+        strongest = rivals.pop(rival)
+        if bound and not strongest - max(rivals) > bound:
             return None
-        return _contest(rule.margin, own - strongest, [(label, 1.0), (rival, against)], slack)
-    clear, mistake = -(rule.margin + 2 * slack), False
-    moves: list[tuple[int, float]] = []
-    for k, score in enumerate(scores):
-        if k == label or not score < clear:
-            lead, sign = (score, 1.0) if k == label else (-score, against)
-            verdict = _contest(rule.margin, lead, [(k, sign)], slack)
-            if verdict is None:
+        candidates = [(scores[label] - strongest, [(label, 1.0), (rival, -1.0)])]
+    else:
+        clear = -(threshold + 2 * bound)
+        candidates = [(-own, [(k, against)]) for k, own in enumerate(scores) if k != label and not own < clear]
+        candidates.append((scores[label], [(label, 1.0)]))
+    violations = []
+    for candidate in candidates:
+        functional_margin = candidate[0]
+        if not functional_margin - threshold > bound:
+            if bound and not (abs(functional_margin) > bound and abs(functional_margin - threshold) > bound):
                 return None
-            mistake, moves = mistake or verdict[0], moves + verdict[1]
-    return mistake, moves
+            violations.append(candidate)
+    return violations
 
 
-def _contest(margin: float, lead: float, moves: list[tuple[int, float]], slack: float) -> Verdict | None:
-    """A lead is how far a row is on the right side. One of no more than the margin makes these moves."""
-    if lead - margin > slack:
-        return False, []
-    if slack and not (abs(lead) > slack and abs(lead - margin) > slack):
-        return None
-    return lead <= 0, moves
+def squared_length(scaling: Scaling | None, x: Floats, columns: Array | None) -> float:
+    """The squared length of a scaled row, added in column order."""
+    if scaling:
+        some: Array | slice = slice(None)
+        if columns is not None:
+            some, x = with_centred(scaling, columns, x)
+        x = (x - scaling.centre[some]) * scaling.factor[some]
+    return float(running_total(x * x))
+
+
+def share(full_step: float, room: float) -> float:
+    """The largest of 1, ½, ¼, … of a full step that fits the room before the margin."""
+    if not math.isfinite(full_step):
+        raise FloatingPointError
+    fraction = 1.0
+    while fraction * full_step > room:
+        fraction /= 2
+    return fraction
 
 
 def scaled_direction(scaling: Scaling, x: Floats, columns: Array | None) -> tuple[Floats, Array | None, float]:
@@ -66,21 +94,23 @@ def scaled_direction(scaling: Scaling, x: Floats, columns: Array | None) -> tupl
     return direction, columns, 1 - (((a + e) + (c + g)) + ((b + f) + (d + h)))
 
 
-def add(table: Floats, k: int, columns: Array | None, direction: Floats, bias_direction: float, rate: float) -> None:
+def add(
+    parameter: Floats, k: int, columns: Array | None, direction: Floats, bias_direction: float, rate: float
+) -> None:
     """w += rate * x and b += rate * 1, for classifier k."""
     if columns is not None:
-        table[columns, k] += rate * direction
+        parameter[columns, k] += rate * direction
     else:
-        weights = table[:-1, k]
+        weights = parameter[:-1, k]
         if rate == -1:
             weights -= direction
         else:
             weights += direction if rate == 1 else rate * direction
     if bias_direction:
-        table[-1, k] = table.item(-1, k) + rate * bias_direction
+        parameter[-1, k] = parameter.item(-1, k) + rate * bias_direction
 
 
-def penalise(parameters: Parameters, scaling: Scaling | None, rule: Rule, step: int) -> None:
+def penalise(parameters: Parameters, scaling: Scaling | None, rule: Rule, step: int, mean_start: int) -> None:
     """Apply one period's l2 penalty, then the l1 penalty of all steps so far.
 
     The l1 penalty is cumulative, as in Tsuruoka, Tsujii and Ananiadou (2009): a weight stays exactly zero until its
@@ -90,7 +120,7 @@ def penalise(parameters: Parameters, scaling: Scaling | None, rule: Rule, step: 
 
     def move(rows: slice, target: Floats) -> None:
         if sums is not None:
-            sums[rows] += float(step) * (target - weights[rows])
+            sums[rows] += float(step - mean_start) * (target - weights[rows])
         weights[rows] = target
 
     if rule.decay != 1:

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from ..arithmetic import running_total
 from ..types import Array, Csr, Examples, Floats, Indices, Parameters, Rule, Scaling
 from .order import shuffle
-from .perceptron import Verdict, add, judge, penalise, scaled_direction
-from .rows import chunks, length_bound, row_length_bound, slack_per_length
+from .perceptron import Violation, add, decide, penalise, scaled_direction, score, share, squared_length
+from .scoring import chunks, error_per_length, length_bound, row_length_bound
 
 SHORT_BLOCK = 48
 
@@ -16,6 +15,7 @@ SHORT_BLOCK = 48
 class Learner:
     def __init__(self, parameters: Parameters, scaling: Scaling | None, rule: Rule) -> None:
         self.parameters, self.scaling, self.rule = parameters, scaling, rule
+        self.mean_start = self.mistakes = self.updates = 0
         self.block = 8  # how many rows to score ahead; it follows the distance between updates
 
     def train_epochs(
@@ -38,100 +38,121 @@ class Learner:
         X, labels, weights, rows = examples
         if rows is not None:
             labels, weights = labels[rows], None if weights is None else weights[rows]
-        rates = np.broadcast_to(self.rule.eta0, len(labels)) if weights is None else self.rule.eta0 * weights
-        tally, period = [0, 0], self.rule.period
+        weights = np.broadcast_to(1.0, len(labels)) if weights is None else weights
+        self.mistakes = self.updates = 0
         if isinstance(X, Csr):
             for visit, i in enumerate(range(len(labels)) if rows is None else rows.tolist()):
                 start, stop = X.starts[i : i + 2].tolist()
                 x, columns = X.values[start:stop].astype(np.float64), X.columns[start:stop]
-                verdict = self._judge_exactly(x, columns, labels.item(visit))
-                self._update(x, columns, verdict, rates.item(visit), step + visit, tally)
-                self._end_step(step + visit + 1)
-            return tally[0], tally[1]
+                scores = score(self.parameters.weights, x, columns)
+                self.learn(x, columns, scores, labels.item(visit), weights.item(visit), step + visit)
+            return self.mistakes, self.updates
+        period = self.rule.period
         for place, chunk in chunks(X, rows):
             first = 0
             while first < len(chunk):
                 part = slice(first, first + period - step % period if period else None)
-                self._train_dense(chunk[part], labels[place][part], rates[place][part], step, tally)
+                self._train_dense(chunk[part], labels[place][part], weights[place][part], step)
                 first, step = first + len(chunk[part]), step + len(chunk[part])
-                self._end_step(step)
-        return tally[0], tally[1]
+                self._penalise_if_due(step)
+        return self.mistakes, self.updates
 
-    def _train_dense(self, X: Floats, labels: Indices, rates: Floats, step: int, tally: list[int]) -> None:
+    def learn(
+        self, x: Floats, columns: Array | None, scores: list[float], label: int, weight: float, step: int
+    ) -> list[tuple[int, float]]:
+        """Take one step on a row, given its defined scores. Returns each classifier that moved, with its rate."""
+        rates = self._update(x, columns, decide(self.rule, scores, label, 0.0), 0.0, weight, step)
+        self._penalise_if_due(step + 1)
+        assert rates is not None
+        return rates
+
+    def _train_dense(self, X: Floats, labels: Indices, sample_weight: Floats, step: int) -> None:
         """Score a block of rows with BLAS, and jump to the first that is not clearly right."""
-        table, rule, block = self.parameters.weights, self.rule, self.block
-        binary = table.shape[1] == 1
-        weights, signs = table[:-1, 0] if binary else table[:-1], 2.0 * labels - 1
+        weights, rule, block, threshold = self.parameters.weights, self.rule, self.block, self.rule.threshold
+        binary = weights.shape[1] == 1
+        w, signs = weights[:-1, 0] if binary else weights[:-1], 2.0 * labels - 1
         row_length = row_length_bound(X)
         # Unscaled, an update lengthens a classifier by no more than this, which saves measuring it each time.
         # Lengths that could let a score overflow are measured, and come out infinite.
-        growth = row_length * float(rates.max())
+        growth = row_length * rule.eta0 * float(sample_weight.max())
         measured = self.scaling or rule.rest_factors is not None or not max(growth, row_length) < 1e140
-        per_length = slack_per_length(X, row_length)
-        slack, position = per_length * length_bound(table), 0
+        per_length = error_per_length(X, row_length)
+        bound, position = per_length * length_bound(weights), 0
         while position < len(X):
-            dots, clear = X[position : position + block].dot(weights), rule.margin + 2 * slack
+            dots, clear = X[position : position + block].dot(w), threshold + 2 * bound
             if binary and block <= SHORT_BLOCK:  # Python's floats are then cheaper than more calls to NumPy
-                bias, first = table.item(-1), position
+                bias, first = weights.item(-1), position
                 for dot in dots.tolist():
                     if not signs.item(position) * (dot + bias) > clear:
                         break
                     position += 1
                 skipped = position - first
             else:
-                place = slice(position, position + block)
-                leads = (dots + table[-1]) * signs[place] if binary else self._leads(dots + table[-1], labels[place])
-                right = leads > clear
+                right = self._functional_margins(dots + weights[-1], labels[position : position + block]) > clear
                 skipped = int(right.argmin())
                 skipped = len(right) if right[skipped] else skipped
                 position += skipped
             if skipped == len(dots):
                 block = min(2 * block, 2**16)
                 continue
-            x, label = X[position], labels.item(position)
-            scores = [dots.item(skipped) + table.item(-1)] if binary else (dots[skipped] + table[-1]).tolist()
-            verdict = (slack < math.inf and judge(rule, scores, label, slack)) or self._judge_exactly(x, None, label)
-            self._update(x, None, verdict, rates.item(position), step + position, tally)
-            slack = per_length * length_bound(table) if measured else slack + per_length * growth
+            x, label, weight = X[position], labels.item(position), sample_weight.item(position)
+            scores = [dots.item(skipped) + weights.item(-1)] if binary else (dots[skipped] + weights[-1]).tolist()
+            violations = decide(rule, scores, label, bound) if bound < math.inf else None
+            if self._update(x, None, violations, bound, weight, step + position) is None:
+                self._update(x, None, decide(rule, score(weights, x, None), label, 0.0), 0.0, weight, step + position)
+            bound = per_length * length_bound(weights) if measured else bound + per_length * growth
             position, block = position + 1, (7 * block + 2 * skipped) // 8 + 2
         self.block = block
 
-    def _leads(self, scores: Floats, labels: Indices) -> Floats:
-        """How far each row of a multiclass problem is from needing an update."""
+    def _functional_margins(self, scores: Floats, labels: Indices) -> Floats:
+        """How far each row is on the right side; against the rest, for its worst classifier."""
+        if scores.ndim == 1:
+            return np.where(labels, scores, -scores)
         places = np.arange(len(scores)), labels
         own = scores[places]
         scores[places] = -np.inf
         rival = scores.max(axis=1)
         return own - rival if self.rule.joint else np.minimum(own, -rival)
 
-    def _judge_exactly(self, x: Floats, columns: Array | None, label: int) -> Verdict:
-        table = self.parameters.weights
-        scores = (running_total(x[:, None] * (table[:-1] if columns is None else table[columns])) + table[-1]).tolist()
-        if not all(map(math.isfinite, scores)):
-            raise FloatingPointError
-        verdict = judge(self.rule, scores, label, 0.0)
-        assert verdict is not None
-        return verdict
-
     def _update(
-        self, x: Floats, columns: Array | None, verdict: Verdict, rate: float, step: int, tally: list[int]
-    ) -> None:
-        mistake, moves = verdict
-        if not moves:
-            return
+        self,
+        x: Floats,
+        columns: Array | None,
+        violations: list[Violation] | None,
+        bound: float,
+        weight: float,
+        step: int,
+    ) -> list[tuple[int, float]] | None:
+        """Move the classifiers, and return each with its rate. None, with no change, if the bound leaves a doubt."""
+        if not violations:
+            return None if violations is None else []
+        rule, rate, rates, fraction = self.rule, self.rule.eta0 * weight, [], 1.0
+        if rule.cap_unit:
+            own = squared_length(self.scaling, x, columns) if rule.diagonal is None else rule.diagonal[columns].item()
+            full_step = rule.cap_unit * (len(violations[0][1]) * (own + rule.fit_intercept))
+        mistake = False
+        for functional_margin, moves in violations:
+            if rule.cap_unit:
+                fraction = share(full_step, rule.margin - (functional_margin + bound))
+                if bound and fraction != share(full_step, rule.margin - (functional_margin - bound)):
+                    return None
+            mistake = mistake or functional_margin <= 0
+            for k, sign in moves:
+                rates.append((k, sign * rate * fraction))
         weights, sums, _ = self.parameters
         bias_direction = 1.0
         if self.scaling:
             x, columns, bias_direction = scaled_direction(self.scaling, x, columns)
-        if not self.rule.fit_intercept:
+        if not rule.fit_intercept:
             bias_direction = 0.0
-        for k, sign in moves:
-            add(weights, k, columns, x, bias_direction, sign * rate)
+        for k, own_rate in rates:
+            add(weights, k, columns, x, bias_direction, own_rate)
             if sums is not None:
-                add(sums, k, columns, x, bias_direction, sign * rate * step)
-        tally[0] += mistake
-        tally[1] += 1 if self.rule.joint else len(moves)
+                add(sums, k, columns, x, bias_direction, own_rate * (step - self.mean_start))
+        self.mistakes += mistake
+        self.updates += len(violations)
+        return rates
 
-    def _end_step(self, step: int) -> None:
+    def _penalise_if_due(self, step: int) -> None:
         if self.rule.period and step % self.rule.period == 0:
-            penalise(self.parameters, self.scaling, self.rule, step)
+            penalise(self.parameters, self.scaling, self.rule, step, self.mean_start)

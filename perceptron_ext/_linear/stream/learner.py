@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._core import backend_for
 from ..._core.rows import non_zeros, with_centred
-from ..._core.types import FAR, Array, Examples, Floats, Matrix
+from ..._core.types import FAR, Array, Examples, Floats, Matrix, Tracking
 from ..._training.chunks import visits
 from ..._training.state import State
 from ..._training.weighting import weights_by_class
@@ -34,7 +34,9 @@ class Stream:
 
     def _new_learner(self, state: State) -> None:
         rule = state.rule(self.settings, self.class_weights)
-        self.learner = self.backend.Learner(state.parameters, state.scaling, rule)
+        self.learner = self.backend.StreamLearner(
+            state.parameters, state.scaling, rule, Tracking(state.statistics, np.zeros(5), False, False, False)
+        )
 
     def learn_in_place(self, model: LinearModel, X: Matrix, y: Array, weights: Floats | None) -> bool:
         """Learn the batch if it is small, has only known labels, and is moderate. Otherwise change nothing."""
@@ -78,7 +80,7 @@ class Stream:
             due = start + (1 << state.rows_seen.bit_length()) - state.rows_seen
             stop = due if due < n else n
             piece = examples if stop - start == n else visits(examples, start, stop)
-            far = self.backend.follow(piece.X, piece.rows, state.statistics, state.scaling)
+            far = self.learner.add_statistics(piece.X, piece.rows)
             if far >= 0:
                 piece, stop = visits(piece, 0, far + 1), start + far + 1
             state.count_rows(piece)
@@ -93,7 +95,7 @@ class Stream:
             start = stop
 
     def _train(self, model: LinearModel, examples: Examples, n: int) -> None:
-        mistakes, updates = self.learner.train(examples, model.state.steps)
+        mistakes, updates = self.learner.learn(examples, model.state.steps)
         model.state.steps += n
         model.errors[-1] += mistakes
         model.n_updates += updates

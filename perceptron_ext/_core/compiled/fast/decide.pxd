@@ -18,14 +18,15 @@ cdef enum Verdict:
 
 cdef struct Decision:
     int verdict
+    double functional_margin  # under the joint rule
     Py_ssize_t n_moved  # the classes that the row moves are listed in `classes.moved`,
     uint64_t moved  # or, if they are few, are these bits
 
 
 cdef inline int decide(const Training* t, double functional_margin, double bound) noexcept nogil:
-    if usually(functional_margin - t.rule.margin > bound):
+    if usually(functional_margin - t.rule.threshold > bound):
         return NO_UPDATE
-    if not usually(min(fabs(functional_margin), fabs(functional_margin - t.rule.margin)) >= bound):
+    if not usually(min(fabs(functional_margin), fabs(functional_margin - t.rule.threshold)) >= bound):
         return UNSURE
     return WITHIN_MARGIN + (functional_margin <= 0)
 
@@ -33,13 +34,14 @@ cdef inline int decide(const Training* t, double functional_margin, double bound
 cdef inline bint is_textbook_rule(const Training* t) noexcept nogil:
     """Whether there is no scaling, margin, mean or sample weight. The loops have leaner forms for that."""
     cdef bint bare = t.scaling.factor == t.weights.sums == t.y.sample_weight == NULL
-    return bare and t.rule.margin == 0 and t.rule.fit_intercept
+    return bare and t.rule.margin == t.rule.cap_unit == 0 and t.rule.fit_intercept
 
 
 cdef inline void assume_textbook_rule(Training* t) noexcept nogil:
     """Restate what `is_textbook_rule` has found, as constants that the compiler can use."""
     t.scaling.factor = t.weights.sums = t.y.sample_weight = NULL
-    t.rule.margin, t.rule.fit_intercept = 0, True
+    t.rule.margin = t.rule.threshold = t.rule.cap_unit = 0
+    t.rule.fit_intercept = True
 
 
 cdef inline int class_of(const Training* t, Py_ssize_t i) noexcept nogil:
@@ -79,12 +81,12 @@ cdef inline Decision decide_each(const Training* t, const double* scores, Py_ssi
     cdef Py_ssize_t word, v, k
     cdef vec functional_margin, excess, bounds = vfill(bound)
     cdef uint64_t close = 0, wrong = 0, unsure = 0
-    cdef Decision decision = Decision(0, 0, 0)
+    cdef Decision decision = Decision(0, 0, 0, 0)
     for word in range((n_scores + 63) // 64):
         for v in range(min(n_scores - 64 * word, 64) // LANES):
             k = 64 * word + v * LANES
             functional_margin = vmul(vload(y + k), vload(scores + k))
-            excess = vsub(functional_margin, vfill(t.rule.margin))
+            excess = vsub(functional_margin, vfill(t.rule.threshold))
             close |= <uint64_t>vat_most(excess, bounds) << v * LANES
             wrong |= vat_most(functional_margin, vfill(0))
             unsure |= vat_most(vabs(functional_margin), bounds) | vat_most(vabs(excess), bounds)
@@ -108,7 +110,7 @@ cdef inline Decision decide_jointly(const Training* t, const double* scores, Py_
     for v in range(n_scores // LANES):
         highest = vmax(highest, vadd(vload(hidden + v * LANES), vload(scores + v * LANES)))
     cdef double strongest = vpeak(highest)
-    cdef Decision decision = Decision(decide(t, scores[label] - strongest, bound), 2, 0)
+    cdef Decision decision = Decision(decide(t, scores[label] - strongest, bound), scores[label] - strongest, 2, 0)
     if decision.verdict <= NO_UPDATE:
         return decision
     for word in range((n_scores + 63) // 64):

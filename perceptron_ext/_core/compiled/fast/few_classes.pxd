@@ -1,11 +1,13 @@
-# Narrow dense rows and up to 32 classes. With a class in each lane the defined order is the quickest, so these loops
-# are never unsure. An update touches all classes, with no branch to guess: those that stay get the rate zero.
+# Narrow dense rows and up to 32 classes. With a class in each lane the defined order is the quickest, so only a capped
+# step can be in doubt. An update touches all classes, with no branch to guess: those that stay get the rate zero.
+
+from libc.stdint cimport uint64_t
 
 from ..structs cimport Training, padded
 from .decide cimport NO_UPDATE, Decision, class_of, count_update, decide_classes, is_textbook_rule
 from .matrix cimport prefetch_bytes, vectors_for, visited
-from .update cimport add_vector, against, dense_direction, rate_of
-from .vector cimport (LANES, count_bits, prefetch, value_t, vadd, vat_most, vec, vfill, vfma, vif_bit, vload, vmul,
+from .update cimport Direction, add_vector, against, dated, dense_direction, rate_of, share_of
+from .vector cimport (LANES, count_bits, lowest_bit, prefetch, value_t, vadd, vat_most, vec, vfill, vfma, vif_bit, vload, vmul,
                       vstore, vsum)
 
 cdef enum:
@@ -24,17 +26,37 @@ cdef inline vec spoil(const Training* t, vec check, vec scores, Py_ssize_t v) no
     return vfma(vif_bit(((1ULL << t.weights.K) - 1) >> v * LANES, scores, check), vfill(0), check)
 
 
+cdef inline bint set_lane_rates(const Training* t, Py_ssize_t i, const double* scores, Decision decision, double length,
+                                vec* rates, Py_ssize_t n_few) noexcept nogil:
+    """Give each class's lane its signed rate. False if a capped step is in doubt."""
+    cdef double[MOST_CLASSES] shares
+    cdef double share = 1, rate = rate_of(t, i)
+    cdef Py_ssize_t k, v, label = class_of(t, i)
+    cdef bint each_its_own = t.rule.cap_unit != 0 and not t.rule.joint
+    cdef uint64_t left = decision.moved if each_its_own else 0
+    if t.rule.cap_unit and t.rule.joint:
+        share = share_of(t, decision.functional_margin, 0, 2 * length)
+    while left and share != 0:
+        k, left = lowest_bit(left), left & (left - 1)
+        share = shares[k] = share_of(t, scores[k] if k == label else -scores[k], 0, length)
+    for v in range(n_few // LANES):
+        rates[v] = vif_bit(1ULL << label >> v * LANES, vfill(rate), vfill(against(t, i, rate)))
+        rates[v] = vmul(rates[v], vload(shares + v * LANES) if each_its_own else vfill(share))
+        rates[v] = vif_bit(decision.moved >> v * LANES, rates[v], vfill(0))
+    return share != 0
+
+
 cdef inline void update(const Training* t, const value_t* x, double bias_direction, const vec* rates,
                         Py_ssize_t n_few) noexcept nogil:
-    cdef vec[MOST_CLASSES] dated
+    cdef vec[MOST_CLASSES] dated_rates
     cdef Py_ssize_t j, v
     for v in range(n_few // LANES):
-        dated[v] = vmul(rates[v], vfill(t.counts.step))
+        dated_rates[v] = vmul(rates[v], vfill(dated(t, 1)))
     for j in range(t.X.d):
         for v in range(n_few // LANES):
-            add_vector(t.weights.values, t.weights.sums, j * (n_few + 8) + v * LANES, vfill(x[j]), rates[v], dated[v])
+            add_vector(t.weights.values, t.weights.sums, j * (n_few + 8) + v * LANES, vfill(x[j]), rates[v], dated_rates[v])
     for v in range(n_few // LANES if t.rule.fit_intercept else 0):
-        add_vector(t.classes.bias, t.classes.bias_sums, v * LANES, vfill(bias_direction), rates[v], dated[v])
+        add_vector(t.classes.bias, t.classes.bias_sums, v * LANES, vfill(bias_direction), rates[v], dated_rates[v])
 
 
 cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, Py_ssize_t first, Py_ssize_t last,
@@ -47,7 +69,7 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, Py_ssize
     cdef Py_ssize_t position, i, j, v, d = t.X.d, n_vectors = n_few // LANES
     cdef vec check = vfill(0)
     cdef Decision decision
-    cdef double rate
+    cdef Direction direction
     if is_textbook_rule(&t) and not t.rule.joint:
         return train_textbook_rule(job, values, first, last, n_few)
     for position in range(first, last):
@@ -65,12 +87,12 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, Py_ssize
             check = spoil(&t, check, totals[v], v)
         decision = decide_classes(&t, scores, class_of(&t, i), 0, n_few)
         if decision.verdict > NO_UPDATE:
-            rate = rate_of(&t, i)
-            for v in range(n_vectors):
-                rates[v] = vif_bit(1ULL << class_of(&t, i) >> v * LANES, vfill(rate), vfill(against(&t, i, rate)))
-                rates[v] = vif_bit(decision.moved >> v * LANES, rates[v], vfill(0))
+            direction = dense_direction(&t, x, vectors_for(d))
+            if not set_lane_rates(&t, i, scores, decision, direction.squared_length + t.rule.fit_intercept, rates, n_few):
+                last = position
+                break
             if t.scaling.factor:
-                update(&t, <const double*>t.row.direction, dense_direction(&t, x, vectors_for(d)), rates, n_few)
+                update(&t, <const double*>t.row.direction, direction.bias, rates, n_few)
             else:
                 update(&t, x, 1, rates, n_few)
             count_update(&t, decision, position)

@@ -9,7 +9,7 @@ from .decide cimport NO_UPDATE, UNSURE, Decision, class_of, count_update, decide
 from .float32_scores cimport copy_to_float32, padded_width, score_pair, store_float32
 from .matrix cimport rows_ahead, upcoming, vectors_for, visited
 from .quick_score cimport Dot, error_bound, quick_dot
-from .update cimport add_to_bias, add_vector, against, dense_direction, rate_of
+from .update cimport Direction, add_to_bias, add_vector, dated, dense_direction, set_rates
 from .vector cimport FLOATS, LANES, prefetch, usually, value_t, vec, vfill, vfirst, vload, vpeak, vsum
 
 
@@ -25,7 +25,7 @@ cdef inline void add_to_class(const Training* t, const value_t* x, Py_ssize_t k,
                               const char* later) noexcept nogil:
     """Memory would be idle during an update, so the row `later` is prefetched."""
     cdef Py_ssize_t p, j, at, d = t.X.d
-    cdef vec low, high, rates = vfill(rate), dated_rates = vfill(rate * t.counts.step)
+    cdef vec low, high, rates = vfill(rate), dated_rates = vfill(dated(t, rate))
     for p in range((d + FLOATS - 1) // FLOATS):
         j, at = p * FLOATS, k * t.weights.class_step + p * FLOATS
         prefetch(later + j * t.X.value_size)
@@ -39,20 +39,31 @@ cdef inline void add_to_class(const Training* t, const value_t* x, Py_ssize_t k,
         store_float32(t, k, j, low, high)
 
 
-cdef inline double update(const Training* t, const value_t* x, Py_ssize_t i, Py_ssize_t n_moved,
+cdef inline Decision decide_row(const Training* t, const value_t* x, Py_ssize_t i, const double* scores, double bound,
+                                Direction* direction) noexcept nogil:
+    """Decide, and if the row moves some classes, work out its direction and their rates."""
+    cdef Decision decision = decide_classes(t, scores, class_of(t, i), bound, 0)
+    if not usually(bound <= DBL_MAX):
+        decision.verdict = UNSURE
+    elif decision.verdict > NO_UPDATE:
+        direction[0] = dense_direction(t, x, vectors_for(t.X.d))
+        if not set_rates(t, i, scores, decision, bound, direction[0]):
+            decision.verdict = UNSURE
+    return decision
+
+
+cdef inline double update(const Training* t, const value_t* x, double bias_direction, Py_ssize_t n_moved,
                           const char* later) noexcept nogil:
     """Move the classes that the decision has listed, and return the largest of their biases."""
-    cdef double bias_direction = dense_direction(t, x, vectors_for(t.X.d)) if t.scaling.factor else 1
-    cdef double rate, largest_bias = 0, own_rate = rate_of(t, i)
+    cdef double largest_bias = 0
     cdef Py_ssize_t m, k
     for m in range(n_moved):
         k = t.classes.moved[m]
-        rate = own_rate if k == class_of(t, i) else against(t, i, own_rate)
         if t.scaling.factor:
-            add_to_class(t, <const double*>t.row.direction, k, rate, later)
+            add_to_class(t, <const double*>t.row.direction, k, t.classes.rates[m], later)
         else:
-            add_to_class(t, x, k, rate, later)
-        add_to_bias(t, k, rate, bias_direction)
+            add_to_class(t, x, k, t.classes.rates[m], later)
+        add_to_bias(t, k, t.classes.rates[m], bias_direction)
         largest_bias = max(largest_bias, fabs(t.classes.bias[k]))
     return largest_bias
 
@@ -66,6 +77,7 @@ cdef inline Py_ssize_t train_many_classes(Training* job, const value_t* values, 
     cdef double* scores
     cdef double bound = 0, own_bound, largest_bias = 0
     cdef Decision decision
+    cdef Direction direction
     cdef int r = 0  # which row of the pair is at hand
     copy_to_float32(&t)
     for k in range(K):
@@ -79,17 +91,17 @@ cdef inline Py_ssize_t train_many_classes(Training* job, const value_t* values, 
                 prefetch(rows[2 + m] + padded_width(&t) - 1)
             bound = score_pair(&t, rows, largest_bias)
         i, scores = visited(&t.X, position), t.classes.scores + r * padded(K)
-        decision = decide_classes(&t, scores, class_of(&t, i), bound, 0)
-        if not usually(decision.verdict != UNSURE and bound <= DBL_MAX):
+        decision = decide_row(&t, rows[r], i, scores, bound, &direction)
+        if not usually(decision.verdict != UNSURE):
             own_bound = 0
             for k in range(K):
                 own_bound = max(own_bound, score_again(&t, rows[r], k, scores))
-            decision = decide_classes(&t, scores, class_of(&t, i), own_bound, 0)
-            if decision.verdict == UNSURE or not own_bound <= DBL_MAX:
+            decision = decide_row(&t, rows[r], i, scores, own_bound, &direction)
+            if decision.verdict == UNSURE:
                 break
         if decision.verdict != NO_UPDATE:
             later = values + upcoming(&t.X, position + ahead + 2) * t.X.row_step
-            largest_bias = max(largest_bias, update(&t, rows[r], i, decision.n_moved, <const char*>later))
+            largest_bias = max(largest_bias, update(&t, rows[r], direction.bias, decision.n_moved, <const char*>later))
             count_update(&t, decision, position)
             for m in range(decision.n_moved if r == 0 else 0):
                 bound += score_again(&t, rows[1], t.classes.moved[m], scores + padded(K))

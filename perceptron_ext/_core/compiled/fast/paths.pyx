@@ -4,22 +4,24 @@ This file is built once for each instruction set, and machine.pyx takes the tabl
 """
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memcpy, memset
 
-from ..structs cimport BY_COLUMN, CANONICAL, Block, FastPaths, Form, Matrix, Scoring, Status, Term, Training
+from ..structs cimport BY_COLUMN, CANONICAL, Block, FastPaths, Form, Matrix, Scoring, Status, Training
 from .decide cimport enter_classes, leave_classes
 from .few_classes cimport train_few_classes
 from .kernel_block cimport add_block_terms, count_block_lines, lay_out_strip
-from .kernel_values cimport STRIP
+from .kernel_values cimport STRIP, VECTORS, exponentials
 from .many_classes cimport train_many_classes
-from .matrix cimport all_within, form_of, index_t, span_of
+from .matrix cimport Span, all_within, form_of, index_t
 from .predict cimport score_dense, score_sparse
+from .row_scores cimport row_dots
 from .shuffle cimport shuffle_rows
 from .sparse_training cimport train_sparse_classes, train_sparse_two_classes
-from .statistics cimport add_dense_statistics, add_sparse_statistics
+from .statistics cimport add_dense_extremes, add_dense_statistics, add_sparse_statistics
 from .two_classes cimport train_two_classes
 from .unsorted cimport sort_each
-from .vector cimport value_t
+from .vector cimport value_t, vec
 
 
 cdef struct Visits:
@@ -27,6 +29,10 @@ cdef struct Visits:
     Py_ssize_t first, last
 
 cdef struct Statistics:
+    double* values
+    const double* limits
+
+cdef struct Extremes:
     double* values
 
 cdef struct Range:
@@ -41,6 +47,7 @@ ctypedef fused job_t:
     Visits
     Scoring
     Statistics
+    Extremes
     Range
     Sorted
 
@@ -60,7 +67,10 @@ cdef Py_ssize_t on_dense(job_t* job, const Matrix* X, const value_t* values) noe
     elif job_t is Scoring:
         return score_dense(job, values)
     elif job_t is Statistics:
-        add_dense_statistics(X, values, job.values)
+        add_dense_statistics(X, values, job.values, job.limits)
+        return 0
+    elif job_t is Extremes:
+        add_dense_extremes(X, values, job.values)
         return 0
     elif job_t is Range:
         for i in range(X.n_rows):
@@ -80,13 +90,15 @@ cdef Py_ssize_t on_sparse(job_t* job, const Matrix* X, const sparse_value_t* val
     elif job_t is Scoring:
         return score_sparse(job, values, columns)
     elif job_t is Statistics:
-        add_sparse_statistics(X, values, columns, job.values)
+        add_sparse_statistics(X, values, columns, job.values, job.limits)
         return 0
     elif job_t is Range:
         return all_within(values + starts[0], starts[X.n_rows] - starts[0], job.low, job.high)
-    else:
+    elif job_t is Sorted:
         sort_each(X, values, columns, <sparse_value_t*>job.values, <index_t*>job.columns, job.keys)
         return 0
+    else:
+        return 0  # the extremes of sparse rows have no fast path
 
 
 cdef Py_ssize_t run(job_t* job, const Matrix* X) noexcept nogil:
@@ -120,9 +132,35 @@ cdef Status score(Scoring* job) noexcept nogil:
     return <Status>run(job, &job.X)
 
 
-cdef void add_statistics(const Matrix* X, double* statistics) noexcept nogil:
-    cdef Statistics job = Statistics(statistics)
+cdef void add_statistics(const Matrix* X, double* statistics, const double* limits) noexcept nogil:
+    cdef Statistics job = Statistics(statistics, limits)
     run(&job, X)
+
+
+cdef void add_extremes(const Matrix* X, double* extremes) noexcept nogil:
+    cdef Extremes job = Extremes(extremes)
+    run(&job, X)
+
+
+cdef void dots(const double* weights, Py_ssize_t K, const double* values, const int32_t* columns, Py_ssize_t n,
+               double* out) noexcept nogil:
+    """One row against K classifiers, in the defined order and without the biases. `out` is padded."""
+    row_dots(weights, K, values, columns, Span(0, 0, n), <const int32_t*>NULL, out)
+
+
+cdef void exp(double* values, Py_ssize_t n) noexcept nogil:
+    """`arithmetic.exp`, in place."""
+    cdef vec[VECTORS] strip
+    cdef Py_ssize_t s, size
+    for s in range((n + STRIP - 1) // STRIP):
+        size = min(<Py_ssize_t>STRIP, n - s * STRIP) * sizeof(double)
+        if size == sizeof(strip):
+            memcpy(strip, values + s * STRIP, sizeof(strip))
+            exponentials(strip)
+            memcpy(values + s * STRIP, strip, sizeof(strip))
+        else:
+            exponentials(<vec*>memcpy(memset(strip, 0, sizeof(strip)), values + s * STRIP, size))
+            memcpy(values + s * STRIP, strip, size)
 
 
 cdef bint within(const Matrix* X, double low, double high) noexcept nogil:
@@ -152,6 +190,7 @@ cdef bint lay_out(Block* block) noexcept nogil:
 
 cdef FastPaths table
 table.train, table.score, table.add_statistics, table.within = train, score, add_statistics, within
+table.add_extremes, table.row_dots, table.exp = add_extremes, dots, exp
 table.form, table.sort_rows, table.shuffle = form, sort_rows, shuffle_rows
 table.count_lines, table.lay_out, table.add_terms, table.strip_rows = count_block_lines, lay_out, add_block_terms, STRIP
 PATHS = PyCapsule_New(&table, NULL, NULL)

@@ -1,4 +1,4 @@
-# Sparse rows. They are scored in the defined order, so only a score that is not finite goes to the plain rule.
+# Sparse rows. They are scored in the defined order, so only a capped step can be in doubt.
 # These loops gain by reading X in place, by prefetching, and by holding a class in each lane.
 
 from libc.float cimport DBL_MAX
@@ -10,7 +10,7 @@ from .decide cimport (MISTAKE, NO_UPDATE, Decision, assume_textbook_rule, class_
                       decide_classes, is_textbook_rule)
 from .matrix cimport Span, all_finite, index_t, prefetch_bytes, span_of, upcoming, visited
 from .row_scores cimport columns_ahead, row_dot, row_dots
-from .update cimport add_to_bias, against, rate_of, sparse_direction
+from .update cimport Direction, add_to_bias, dated, rate_of, set_rates, share_of, sparse_direction
 from .vector cimport LANES, SIGNS, prefetch, usually, value_t, vadd, vload, vstore
 
 
@@ -33,7 +33,7 @@ cdef inline void prefetch_rows(const Training* t, const value_t* values, const i
 
 cdef inline void add_to_class(const Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, Py_ssize_t k,
                               double rate) noexcept nogil:
-    cdef double dated_rate = rate * t.counts.step
+    cdef double dated_rate = dated(t, rate)
     cdef Py_ssize_t p, at
     for p in range(n):
         at = columns[p] * t.weights.K + k
@@ -42,31 +42,23 @@ cdef inline void add_to_class(const Training* t, const value_t* x, const index_t
             t.weights.sums[at] += dated_rate * x[p]
 
 
-cdef inline void update(const Training* t, const value_t* values, const index_t* columns, Span row,
-                        Py_ssize_t n_moved) noexcept nogil:
-    cdef Py_ssize_t m, k = 0, n = row.stop - row.start
-    cdef double rate, own_rate = rate_of(t, row.i), bias_direction = 1
+cdef inline void update(const Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, Py_ssize_t k,
+                        double rate, Direction direction) noexcept nogil:
     if t.scaling.factor:
-        bias_direction = sparse_direction(t, values + row.start, columns + row.start, &n)
-    for m in range(n_moved):
-        if t.weights.K == 1:
-            rate = own_rate * SIGNS[t.y.classes[row.i]]
-        else:
-            k = t.classes.moved[m]
-            rate = own_rate if k == class_of(t, row.i) else against(t, row.i, own_rate)
-        if t.scaling.factor:
-            add_to_class(t, <const double*>t.row.direction, <const int32_t*>t.row.columns, n, k, rate)
-        else:
-            add_to_class(t, values + row.start, columns + row.start, n, k, rate)
-        add_to_bias(t, k, rate, bias_direction)
+        add_to_class(t, <const double*>t.row.direction, <const int32_t*>t.row.columns, n, k, rate)
+    else:
+        add_to_class(t, x, columns, n, k, rate)
+    add_to_bias(t, k, rate, direction.bias)
 
 
 cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const index_t* columns, Py_ssize_t first,
                                   Py_ssize_t last, bint textbook) noexcept nogil:
     cdef Training t = job[0]  # a local copy can stay in registers
-    cdef Py_ssize_t position = first, d = t.X.d, length = usual_length(&t, columns)
+    cdef Py_ssize_t n, position = first, d = t.X.d, length = usual_length(&t, columns)
     cdef Span row, following = span_of(&t.X, columns, visited(&t.X, first))
-    cdef double score, bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
+    cdef Direction direction
+    cdef double y, score, share = 1
+    cdef double bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
     cdef int verdict
     t.weights.K, t.classes.bias, t.classes.bias_sums = 1, &bias, &bias_sum
     if textbook:
@@ -78,10 +70,17 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
         prefetch_rows(&t, values, columns, position, length)
         if not usually(fabs(score) <= DBL_MAX):
             break
-        verdict = decide(&t, SIGNS[t.y.classes[row.i]] * score, 0)
+        y = SIGNS[t.y.classes[row.i]]
+        verdict = decide(&t, y * score, 0)
         if verdict != NO_UPDATE:
+            n = row.stop - row.start
+            direction = sparse_direction(&t, values + row.start, columns + row.start, &n)
+            if t.rule.cap_unit:
+                share = share_of(&t, y * score, 0, direction.squared_length + t.rule.fit_intercept)
+            if not usually(share != 0):
+                break
             t.counts.step = job.counts.step + position - first
-            update(&t, values, columns, row, 1)
+            update(&t, values + row.start, columns + row.start, n, 0, y * rate_of(&t, row.i) * share, direction)
             t.counts.mistakes += textbook or verdict == MISTAKE
             t.counts.updates += 1
         position += 1
@@ -102,10 +101,11 @@ cdef inline Py_ssize_t train_sparse_two_classes(Training* t, const value_t* valu
 cdef inline Py_ssize_t train_sparse_classes(Training* job, const value_t* values, const index_t* columns,
                                             Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef Training t = job[0]
-    cdef Py_ssize_t v, position = first, K = t.weights.K, length = usual_length(&t, columns)
+    cdef Py_ssize_t v, m, n, position = first, K = t.weights.K, length = usual_length(&t, columns)
     cdef double* scores = t.classes.scores
     cdef Span row
     cdef Decision decision
+    cdef Direction direction
     while position < last:
         prefetch_rows(&t, values, columns, position, length)
         row = span_of(&t.X, columns, visited(&t.X, position))
@@ -117,7 +117,12 @@ cdef inline Py_ssize_t train_sparse_classes(Training* job, const value_t* values
             break
         decision = decide_classes(&t, scores, class_of(&t, row.i), 0, 0)
         if decision.verdict != NO_UPDATE:
-            update(&t, values, columns, row, decision.n_moved)
+            n = row.stop - row.start
+            direction = sparse_direction(&t, values + row.start, columns + row.start, &n)
+            if not set_rates(&t, row.i, scores, decision, 0, direction):
+                break
+            for m in range(decision.n_moved):
+                update(&t, values + row.start, columns + row.start, n, t.classes.moved[m], t.classes.rates[m], direction)
             count_update(&t, decision, position)
         t.counts.step += 1
         position += 1

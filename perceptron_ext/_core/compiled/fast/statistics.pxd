@@ -1,28 +1,34 @@
 # The column statistics of ../statistics.pyx. Lanes hold different columns, so each column's sums keep their order.
 
-from ..structs cimport Matrix
+from libc.math cimport INFINITY, fabs
+
+from ..structs cimport N_EXTREMES, Matrix, padded
 from .matrix cimport Span, index_t, span_of, vectors_for, visited
-from .vector cimport LANES, prefetch, value_t, vabs, vadd, vec, vfill, vfirst, vif_less, vmul, vstore, vsub
+from .vector cimport LANES, prefetch, value_t, vabs, vadd, vec, vfill, vfirst, vif_less, vload, vmax, vmul, vstore, vsub
 
 
 cdef inline void add_columns(const Matrix* X, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t j,
-                             double* statistics) noexcept nogil:
+                             double* statistics, const double* limits) noexcept nogil:
     """Up to LANES columns of a few dense rows, with their statistics held in registers."""
     cdef Py_ssize_t d = X.d, left = d - j, position, part, lane
-    cdef vec zero = vfill(0), tiniest = vfill(5e-324), x, offset
+    cdef vec zero = vfill(0), tiniest = vfill(5e-324), x, size, offset
+    cdef vec typical = vfirst(limits + j, left) if limits else zero, reach = vfirst(limits + d + j, left) if limits else zero
     cdef vec[4] held
     cdef double[LANES] lanes
     cdef const value_t* row
     for part in range(4):
         held[part] = vfirst(statistics + part * d + j, left)
+    reach = vif_less(zero, reach, reach, vfill(INFINITY))
     for position in range(first, last):
         row = values + visited(X, position) * X.row_step + j
         prefetch(row + 16 * X.row_step)
         x = vfirst(row, left)
-        held[1] = vif_less(zero, held[0], held[1], x)
-        # The test is "x is not zero", written so that NaN passes it and spoils the statistics.
-        offset = vif_less(vabs(x), tiniest, zero, vsub(x, held[1]))
-        held[0] = vadd(held[0], vif_less(vabs(x), tiniest, zero, vfill(1)))
+        size = vabs(x)  # it is below the tiniest only if x is zero, so NaN counts, and spoils the statistics
+        if limits:
+            x = vif_less(reach, vabs(vsub(x, typical)), vif_less(size, vfill(INFINITY), typical, x), x)
+        held[1] = vif_less(zero, held[0], held[1], vif_less(size, tiniest, zero, x))
+        offset = vif_less(size, tiniest, zero, vsub(x, held[1]))
+        held[0] = vadd(held[0], vif_less(size, tiniest, zero, vfill(1)))
         held[2] = vadd(held[2], offset)
         held[3] = vadd(held[3], vmul(offset, offset))
     for part in range(4):
@@ -31,28 +37,54 @@ cdef inline void add_columns(const Matrix* X, const value_t* values, Py_ssize_t 
             statistics[part * d + j + lane] = lanes[lane]
 
 
-cdef inline void add_dense_statistics(const Matrix* shared, const value_t* values, double* statistics) noexcept nogil:
+cdef inline void add_dense_statistics(const Matrix* shared, const value_t* values, double* statistics,
+                                      const double* limits) noexcept nogil:
     cdef Matrix X = shared[0]  # a local copy can stay in registers
     cdef Py_ssize_t lot, v
     for lot in range((X.n_visits + 15) // 16):
         for v in range(vectors_for(X.d)):
-            add_columns(&X, values, 16 * lot, min(16 * lot + 16, X.n_visits), v * LANES, statistics)
+            add_columns(&X, values, 16 * lot, min(16 * lot + 16, X.n_visits), v * LANES, statistics, limits)
 
 
 cdef inline void add_sparse_statistics(const Matrix* X, const value_t* values, const index_t* columns,
-                                       double* statistics) noexcept nogil:
-    cdef Py_ssize_t position, p, d = X.d
+                                       double* statistics, const double* limits) noexcept nogil:
+    cdef Py_ssize_t position, p, j, d = X.d
     cdef double* count
-    cdef double offset
+    cdef double x, offset
     cdef Span row
     for position in range(X.n_visits):
         row = span_of(X, columns, visited(X, position))
         for p in range(row.start, row.stop):
             if values[p] != 0:
-                count = statistics + columns[p]
+                x, j = values[p], columns[p]
+                if limits and 0 < limits[d + j] < fabs(x - limits[j]) and fabs(x) < INFINITY:
+                    x = limits[j]
+                count = statistics + j
                 if count[0] == 0:
-                    count[d] = values[p]
-                offset = values[p] - count[d]
+                    count[d] = x
+                offset = x - count[d]
                 count[0] += 1
                 count[2 * d] += offset
                 count[3 * d] += offset * offset
+
+
+cdef inline void add_dense_extremes(const Matrix* X, const value_t* values, double* extremes) noexcept nogil:
+    """Count each column's non-zeros and keep its highest and lowest. Each value sinks through the list to its place."""
+    cdef Py_ssize_t lot, position, v, part, side, stride = padded(X.d)
+    cdef vec[1 + 2 * N_EXTREMES] held
+    cdef vec x, size, sinking, kept, zero = vfill(0), tiniest = vfill(5e-324)
+    for lot in range((X.n_visits + 31) // 32):
+        for v in range(vectors_for(X.d)):
+            for part in range(1 + 2 * N_EXTREMES):
+                held[part] = vload(extremes + part * stride + v * LANES)
+            for position in range(32 * lot, min(32 * lot + 32, X.n_visits)):
+                x = vfirst(values + visited(X, position) * X.row_step + v * LANES, X.d - v * LANES)
+                size = vabs(x)
+                held[0] = vadd(held[0], vif_less(size, tiniest, zero, vfill(1)))
+                for side in range(2):
+                    sinking = vif_less(size, tiniest, vfill(-INFINITY), vsub(zero, x) if side else x)
+                    for part in range(1 + side * N_EXTREMES, 1 + (side + 1) * N_EXTREMES):
+                        kept = held[part]
+                        held[part], sinking = vmax(kept, sinking), vif_less(kept, sinking, kept, sinking)
+            for part in range(1 + 2 * N_EXTREMES):
+                vstore(extremes + part * stride + v * LANES, held[part])

@@ -11,7 +11,7 @@ from ..structs cimport Training
 from .decide cimport MISTAKE, NO_UPDATE, UNSURE, assume_textbook_rule, decide, is_textbook_rule
 from .matrix cimport prefetch_bytes, rows_ahead, upcoming, vectors_for, visited
 from .quick_score cimport Dot, error_bound, quick_dot
-from .update cimport add_to_bias, add_vector, dense_direction, rate_of, vector_at
+from .update cimport Direction, add_to_bias, add_vector, dated, dense_direction, rate_of, share_of, vector_at
 from .vector cimport LANES, SIGNS, prefetch, usually, value_t, vall_at_most, vec, vfill, vload, vpeak, vstore, vsum
 
 cdef enum:
@@ -26,9 +26,9 @@ cdef inline void open_pages(const void* row, size_t size) noexcept nogil:
         at = (at | 4095) + 1
 
 
-cdef inline void update(const Training* t, const value_t* x, double rate, Py_ssize_t n_vectors) noexcept nogil:
-    cdef double bias_direction = dense_direction(t, x, n_vectors) if t.scaling.factor else 1
-    cdef vec direction, rates = vfill(rate), dated_rates = vfill(rate * t.counts.step)
+cdef inline void update(const Training* t, const value_t* x, double rate, double bias_direction,
+                        Py_ssize_t n_vectors) noexcept nogil:
+    cdef vec direction, rates = vfill(rate), dated_rates = vfill(dated(t, rate))
     cdef Py_ssize_t v
     for v in range(n_vectors):
         direction = vload(t.row.direction + v * LANES) if t.scaling.factor else vector_at(x, t.X.d, v, n_vectors)
@@ -42,17 +42,19 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
     cdef Training t = job[0]  # a local copy can stay in registers
     cdef Py_ssize_t i, later, v, position = first, d = t.X.d, n_vectors = n_held or vectors_for(d)
     cdef Py_ssize_t ahead = min(rows_ahead(&t.X), t.X.n_visits - last)
-    cdef double y, bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
+    cdef double y, functional_margin, share = 1
+    cdef double bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
     cdef double bound = error_bound(d * t.largest_product + t.rule.margin, d)
     cdef const value_t* x
-    cdef vec[NARROW] held, direction
+    cdef vec[NARROW] held, held_direction
+    cdef Direction direction
     cdef Dot dot
     cdef int verdict
     for v in range(n_held):
         held[v] = vload(t.weights.values + v * LANES)
     t.X.order, t.classes.bias, t.classes.bias_sums = order, &bias, &bias_sum
     if n_held:
-        t.weights.values, t.row.direction = <double*>held, <double*>direction
+        t.weights.values, t.row.direction = <double*>held, <double*>held_direction
     if textbook:
         assume_textbook_rule(&t)
     while position < last:
@@ -67,12 +69,16 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
         if not usually(vall_at_most(dot.largest, vfill(t.largest_product))):
             break
         y = SIGNS[t.y.classes[i]]
-        verdict = decide(&t, y * (vsum(dot.total) + bias), bound)
+        functional_margin = y * (vsum(dot.total) + bias)
+        verdict = decide(&t, functional_margin, bound)
         if verdict != NO_UPDATE:
-            if verdict == UNSURE:
+            direction = dense_direction(&t, x, n_vectors)
+            if t.rule.cap_unit:
+                share = share_of(&t, functional_margin, bound, direction.squared_length + t.rule.fit_intercept)
+            if not usually(verdict != UNSURE and share != 0):
                 break
             t.counts.step = job.counts.step + position - first
-            update(&t, x, y * rate_of(&t, i), n_vectors)
+            update(&t, x, y * rate_of(&t, i) * share, direction.bias, n_vectors)
             t.counts.mistakes += textbook or verdict == MISTAKE
             t.counts.updates += 1
         position += 1

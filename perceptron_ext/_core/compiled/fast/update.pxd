@@ -1,10 +1,18 @@
 # The parts of an update that the training loops share. Each does the plain rule's arithmetic, in its order.
 
-from libc.string cimport memset
+from libc.float cimport DBL_EPSILON
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy, memset
 
 from ..structs cimport Training
+from .decide cimport Decision, class_of
 from .matrix cimport index_t
-from .vector cimport LANES, value_t, vadd, vec, vfill, vfirst, vload, vmul, vstore, vsub, vsum
+from .vector cimport LANES, usually, value_t, vadd, vec, vfill, vfirst, vfma, vload, vmul, vstore, vsub, vsum
+
+
+cdef struct Direction:  # what is known of a row once its direction is in `row.direction`
+    double bias  # the direction of the bias
+    double squared_length  # of the scaled row, added in any order; only if steps are capped
 
 
 cdef inline double rate_of(const Training* t, Py_ssize_t i) noexcept nogil:
@@ -14,6 +22,51 @@ cdef inline double rate_of(const Training* t, Py_ssize_t i) noexcept nogil:
 cdef inline double against(const Training* t, Py_ssize_t i, double rate) noexcept nogil:
     """The signed rate at which row i moves the classes that are not its own."""
     return -rate * t.y.rest_factors[t.y.classes[i]] if t.y.rest_factors else -rate
+
+
+cdef inline double dated(const Training* t, double rate) noexcept nogil:
+    """The rate at which an update changes the sums."""
+    return rate * (t.counts.step - t.counts.mean_start)
+
+
+cdef inline int64_t halvings(double room, double step) noexcept nogil:
+    """How often a step must be halved to fit the room. Positive doubles subtract as their bits to the log₂ of a ratio."""
+    cdef int64_t room_bits, step_bits
+    memcpy(&room_bits, &room, 8)
+    memcpy(&step_bits, &step, 8)
+    return max(0, (step_bits - room_bits + (1LL << 52) - 1) >> 52)
+
+
+cdef inline double share_of(const Training* t, double functional_margin, double bound, double length) noexcept nogil:
+    """`Perceptron.share`, or 0 if it is in doubt. `length` is the squared length with its bias term, for all classes moved.
+
+    The squares are not negative, so their sum in any order is within 2 d u of the defined one, as a share of it. The
+    tolerance covers that, and the few roundings here. The share is certain if both ends of both ranges give it.
+    """
+    cdef double share, room = t.rule.margin - functional_margin, full_step = t.rule.cap_unit * length
+    cdef double tolerance = (t.X.d + 16) * 2 * DBL_EPSILON
+    cdef int64_t most = halvings(room - bound, full_step * (1 + tolerance)), bits = (1023 - most) << 52
+    memcpy(&share, &bits, 8)
+    if not usually(room - bound > 1e-150 and 1e-150 < min(length, full_step) and full_step < 1e150):
+        return 0
+    return share if usually(most == halvings(room + bound, full_step * (1 - tolerance))) else 0
+
+
+cdef inline bint set_rates(const Training* t, Py_ssize_t i, const double* scores, Decision decision, double bound,
+                           Direction direction) noexcept nogil:
+    """Write the signed rate of each class in `classes.moved`. False if a capped step is in doubt."""
+    cdef double share = 1, rate = rate_of(t, i), length = direction.squared_length + t.rule.fit_intercept
+    cdef Py_ssize_t m, k, label = class_of(t, i)
+    if t.rule.cap_unit and t.rule.joint:
+        share = share_of(t, decision.functional_margin, bound, 2 * length)
+    for m in range(decision.n_moved):
+        k = t.classes.moved[m]
+        if t.rule.cap_unit and not t.rule.joint:
+            share = share_of(t, scores[k] if k == label else -scores[k], bound, length)
+        if share == 0:
+            return False
+        t.classes.rates[m] = (rate if k == label else against(t, i, rate)) * share
+    return True
 
 
 cdef inline vec vector_at(const value_t* x, Py_ssize_t d, Py_ssize_t v, Py_ssize_t n_vectors) noexcept nogil:
@@ -34,15 +87,19 @@ cdef inline void add_to_bias(const Training* t, Py_ssize_t k, double rate, doubl
     if t.rule.fit_intercept:
         t.classes.bias[k] += rate * direction
         if t.weights.sums:
-            t.classes.bias_sums[k] += (rate * t.counts.step) * direction
+            t.classes.bias_sums[k] += dated(t, rate) * direction
 
 
-cdef inline double dense_direction(const Training* t, const value_t* x, Py_ssize_t n_vectors) noexcept nogil:
-    """`Perceptron.to_direction`: write the direction to `row.direction`, and return that of the bias."""
+cdef inline Direction dense_direction(const Training* t, const value_t* x, Py_ssize_t n_vectors) noexcept nogil:
+    """`Perceptron.to_direction`: with scaling, write the row's direction to `row.direction`."""
     cdef vec[8] lanes
-    cdef vec centre, factor, direction
+    cdef vec centre, factor, scaled, direction, squares = vfill(0)
     cdef Py_ssize_t eighth, v, d = t.X.d
     cdef int part, n_parts = 8 // LANES
+    if not t.scaling.factor:
+        for v in range(n_vectors if t.rule.cap_unit else 0):
+            squares = vfma(vector_at(x, d, v, n_vectors), vector_at(x, d, v, n_vectors), squares)
+        return Direction(1, vsum(squares))
     for part in range(n_parts):
         lanes[part] = vfill(0)
     for eighth in range((n_vectors + n_parts - 1) // n_parts):
@@ -50,30 +107,37 @@ cdef inline double dense_direction(const Training* t, const value_t* x, Py_ssize
             v = eighth * n_parts + part
             if v < n_vectors:
                 centre, factor = vector_at(t.scaling.centre, d, v, n_vectors), vector_at(t.scaling.factor, d, v, n_vectors)
-                direction = vmul(vmul(vsub(vector_at(x, d, v, n_vectors), centre), factor), factor)
+                scaled = vmul(vsub(vector_at(x, d, v, n_vectors), centre), factor)
+                direction, squares = vmul(scaled, factor), vfma(scaled, scaled, squares)
                 vstore(t.row.direction + v * LANES, direction)
                 lanes[part] = vadd(lanes[part], vmul(centre, direction))
     while n_parts > 1:
         n_parts //= 2
         for part in range(n_parts):
             lanes[part] = vadd(lanes[part], lanes[part + n_parts])
-    return 1 - vsum(lanes[0])
+    return Direction(1 - vsum(lanes[0]), vsum(squares))
 
 
-cdef inline double sparse_direction(const Training* t, const value_t* x, const index_t* columns,
-                                    Py_ssize_t* n) noexcept nogil:
+cdef inline Direction sparse_direction(const Training* t, const value_t* x, const index_t* columns,
+                                       Py_ssize_t* n) noexcept nogil:
     """`dense_direction` for the row's non-zeros and the centred columns, with no branch. `n` becomes their number."""
     cdef const double* centre = t.scaling.centre
     cdef const double* factor = t.scaling.factor
     cdef double[8] lanes
+    cdef double scaled, squares = 0
     cdef Py_ssize_t p, j, filled = 0, aside = n[0] + t.scaling.n_centred + 1
     cdef Py_ssize_t found = aside  # the row's values in centred columns are first set aside, from this place on
     cdef bint is_centred, is_found
+    if not factor:
+        for p in range(n[0] if t.rule.cap_unit else 0):
+            squares += <double>x[p] * x[p]
+        return Direction(1, squares)
     for p in range(n[0]):
         j = columns[p]
-        is_centred = t.scaling.n_centred != 0 and centre[j] != 0
-        t.row.direction[filled], t.row.columns[filled] = x[p] * factor[j] * factor[j], j
+        is_centred, scaled = t.scaling.n_centred != 0 and centre[j] != 0, x[p] * factor[j]
+        t.row.direction[filled], t.row.columns[filled] = scaled * factor[j], j
         t.row.direction[found], t.row.columns[found] = x[p], j
+        squares += scaled * scaled * (not is_centred)
         filled += not is_centred
         found += is_centred
     t.row.direction[found], t.row.columns[found], found = 0, -1, aside
@@ -81,12 +145,13 @@ cdef inline double sparse_direction(const Training* t, const value_t* x, const i
     for p in range(t.scaling.n_centred):
         j = t.scaling.centred[p]
         is_found = t.row.columns[found] == j
-        t.row.direction[filled] = (t.row.direction[found] * is_found - centre[j]) * factor[j] * factor[j]
-        t.row.columns[filled] = j
+        scaled = (t.row.direction[found] * is_found - centre[j]) * factor[j]
+        t.row.direction[filled], t.row.columns[filled] = scaled * factor[j], j
         lanes[j & 7] += centre[j] * t.row.direction[filled]
+        squares += scaled * scaled
         filled += 1
         found += is_found
     n[0] = filled
     for p in range(4):
         lanes[p] += lanes[p + 4]
-    return 1 - ((lanes[0] + lanes[2]) + (lanes[1] + lanes[3]))
+    return Direction(1 - ((lanes[0] + lanes[2]) + (lanes[1] + lanes[3])), squares)
