@@ -25,7 +25,7 @@ from .roles import Role, checked_roles
 from .shares import Effect, Shares
 from .spelling import ABSENT
 from .tables import Table, as_table, match
-from .training import all_rows, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
+from .training import all_rows, balance_texts, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
 
 
 class _IfClassifierHas:
@@ -113,6 +113,7 @@ class TablePerceptron(Classifier):
             if rows is not None and error.row is not None:
                 error.row = int(rows[error.row])
             raise
+        encoding = balance_texts(encoding, inputs, y, template.backend)
         return TableModel(encoding, type(template)(**classifier_settings(template, encoding))), inputs, y, weights
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

@@ -15,8 +15,9 @@ from .columns import Series, Style
 from .curves import MAX_KNOTS, N_QUANTILES, learn_curves, summarise
 
 MAX_INTERVALS = 16
-LEAST_INTERVALS, DIVISOR = 2, 8.0
-HAT_HEIGHT, CATEGORY_HEIGHT, LINE_HEIGHT, HALF_SUPPORT = 1.0, 1.0, 1.0, 20.0
+HAT_SUPPORT = 100.0
+LEAST_INTERVALS, DIVISOR = 4, 8.0
+HAT_HEIGHT, CATEGORY_HEIGHT, LINE_HEIGHT, HALF_SUPPORT = 0.6, 1.0, 1.0, 20.0
 
 
 class Design(NamedTuple):
@@ -57,7 +58,7 @@ def learn_design(parts: Sequence[Series], n_rows: int, style: Style) -> Design:
     support = _support(parts, places, widths, n_missing, n_rows)
     heights = np.ones(len(support))
     if style.scaled:
-        heights = np.sqrt(support / (support + HALF_SUPPORT)) * np.where(n_knots < 0, CATEGORY_HEIGHT, HAT_HEIGHT).repeat(widths)
+        heights = np.sqrt(support / (support + np.where(n_knots < 0, HALF_SUPPORT, HAT_SUPPORT).repeat(widths))) * np.where(n_knots < 0, CATEGORY_HEIGHT, HAT_HEIGHT).repeat(widths)
     heights[places[numbers, 0]] = factors[numbers] * LINE_HEIGHT
     return Design(Layout(places, bounds, knots, heights), quantiles, support / n_rows)
 

@@ -17,7 +17,11 @@ from .layout import learn_design
 from .roles import DROP, FREE_TEXT, Role
 from .sparse import stacked
 from .tables import Table, refuse_duplicates
-from .texts import Texts
+from .texts import TextColumn, Texts
+from .balance import balanced_length
+from .._core import backend_for
+from .._validation.labels import encode
+from dataclasses import replace
 
 
 def learn_encoding(table: Table, told: Mapping[Key, str], rows: Array | None, style: Style) -> tuple[Encoding, Inputs]:
@@ -59,6 +63,17 @@ def _assemble(learnt: list[Learnt], n_rows: int, style: Style) -> tuple[Encoding
     return Encoding(columns, design, term_frequencies, style.scaled), inputs
 
 
+def balance_texts(encoding: Encoding, inputs: Inputs, y: Array, backend: str) -> Encoding:
+    """The encoding with each text column weighed against the others."""
+    if not encoding.texts or len(encoding.used) == 1:
+        return encoding
+    columns, labels = list(encoding.columns), encode(y, backend_for(backend))[1]
+    for (j, text), texts in zip(encoding.texts.items(), inputs.texts, strict=True):
+        length = balanced_length(text, texts, labels, len(encoding.parts), backend)
+        columns[j] = columns[j]._replace(reader=TextColumn(text.words, text.pairs, text.idf, length))
+    return replace(encoding, columns=columns)
+
+
 def is_scaled_here(template: Perceptron | KernelPerceptron) -> bool:
     """Whether the encoders carry out a linear classifier's `scale=True`. They know what each feature is."""
     return isinstance(template, Perceptron) and template.scale is True
@@ -73,7 +88,7 @@ def classifier_settings(template: Perceptron | KernelPerceptron, encoding: Encod
     if encoding.scaled:
         settings["scale"] = False
         if template.margin == Perceptron._defaults()["margin"]:
-            settings["margin"] = TEXT_MARGIN if encoding.texts else TABLE_MARGIN
+            settings["margin"] = TABLE_MARGIN if encoding.parts else TEXT_MARGIN
     return settings
 
 
