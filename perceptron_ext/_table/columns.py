@@ -97,7 +97,7 @@ def _learn_category(column: Column, words: Words, counts: Array | None, style: S
     counts = np.bincount(words.codes) if counts is None else counts
     reader, codes, totals = learn_categories(words, counts, style.match_case)
     if not any(reader.values):
-        return column._replace(role=ALL_DIFFERENT), []
+        return column._replace(role=NO_VALUES if len(counts) == 1 else ALL_DIFFERENT), []
     return column._replace(reader=reader), [Series(codes, totals)]
 
 

@@ -1,5 +1,6 @@
 """From a column's quantiles to its line and its curve. All the columns are handled at once, one in each row."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ MAX_KNOTS = 24
 SAMPLE = 2048
 #: A value is wild if it lies further outside the middle nine tenths than this many times their range.
 WILD = 3.0
+_TAIL = 3  # the quantile at about 5%
 
 
 class Curves(NamedTuple):
@@ -31,43 +33,65 @@ def spread_rows(n_rows: int, n_wanted: int) -> Array:
     return ((np.arange(n_wanted, dtype=np.uint64) * 2654435769 % 2**32 * np.uint64(n_rows)) >> 32).view(np.int64)
 
 
-def summarise(columns: Sequence[Array]) -> tuple[Floats, Array]:
+class Summary(NamedTuple):
     """The quantiles of each column's numbers, and how many are missing."""
-    n_rows = len(columns[0])
-    sample = np.full((len(columns), min(n_rows, SAMPLE)), np.nan)
-    n_missing, rows = np.zeros(len(columns), np.int64), spread_rows(n_rows, SAMPLE - 2) if n_rows > SAMPLE else None
+
+    quantiles: Floats
+    #: The same, but for a column that nearly always has one value they are mostly those of its other values.
+    landmarks: Floats
+    n_missing: Array
+
+
+def summarise(columns: Sequence[Array]) -> Summary:
+    quantiles, n_missing = _quantiles(columns)
+    landmarks, low, high = quantiles, quantiles[:, _TAIL], quantiles[:, -1 - _TAIL]
+    if len(flat := np.flatnonzero((low == high) & (quantiles[:, 0] < quantiles[:, -1]))):
+        others = [(columns[j][(columns[j] < low[j]) | (columns[j] > low[j])], low[j]) for j in flat]
+        landmarks = quantiles.copy()
+        landmarks[flat] = _quantiles([np.append(x, np.full(len(x) // 4 + 1, usual)) for x, usual in others])[0]
+    return Summary(quantiles, landmarks, n_missing)
+
+
+def _quantiles(columns: Sequence[Array]) -> tuple[Floats, Array]:
+    lengths = np.array([len(values) for values in columns])
+    sample, n_missing = np.full((len(columns), min(lengths.max(), SAMPLE)), np.nan), np.zeros_like(lengths)
     for j, values in enumerate(columns):
-        if rows is None:
-            sample[j] = values
+        if len(values) <= SAMPLE:
+            sample[j, : len(values)] = values
         else:
-            n_missing[j] = _draw(values, rows, sample[j])
+            n_missing[j] = _draw(values, sample[j])
     sample.sort(axis=1)
     present = np.count_nonzero(sample == sample, axis=1)
     places = (np.arange(N_QUANTILES) * (present[:, None] - 1) + (N_QUANTILES - 1) // 2) // (N_QUANTILES - 1)
-    quantiles = sample[np.arange(len(sample))[:, None], places]
-    return quantiles + 0.0, n_rows - present if rows is None else n_missing
+    quantiles = sample[np.arange(len(sample))[:, None], places] + 0.0  # which of 0 and -0 sorts first is arbitrary
+    return quantiles, np.where(lengths <= SAMPLE, lengths - present, n_missing)
 
 
-def _draw(values: Array, rows: Array, sample: Floats) -> int:
-    """Put a long column's extremes and the values of these rows into `sample`. Returns the number that are missing."""
+def _draw(values: Array, sample: Floats) -> int:
+    """Put a long column's extremes and a spread of its values into `sample`. Returns the number that are missing."""
     n_rows, low = len(values), values.min()
     if low != low:
         values = values[values == values]
-        low, rows = values.min(), spread_rows(len(values), min(len(rows), len(values)))
-    sample[:2], sample[2 : 2 + len(rows)] = (low, values.max()), values[rows]
+        low = values.min()
+    some = values if len(values) <= SAMPLE - 2 else values.take(_sampled_rows(len(values)))
+    sample[:2], sample[2 : 2 + len(some)] = (low, values.max()), some
     return n_rows - len(values)
 
 
-def _fences(quantiles: Floats) -> tuple[Floats, Floats]:
-    """The bounds past which a value is wild. A column that is nearly constant is measured by its other values."""
-    low, high = quantiles[:, 3], quantiles[:, -4]
-    for inner in (2, 1, 0):
-        flat = low == high
-        if not flat.any():
-            break
-        low, high = np.where(flat, quantiles[:, inner], low), np.where(flat, quantiles[:, -1 - inner], high)
+@functools.lru_cache(1)
+def _sampled_rows(n_rows: int) -> Array:
+    return spread_rows(n_rows, SAMPLE - 2)
+
+
+def _fences(landmarks: Floats) -> Floats:
+    """The low and the high bounds past which a value is wild. The distance between them does not overflow."""
+    low, high = landmarks[:, _TAIL], landmarks[:, -1 - _TAIL]
     reach = WILD * (high - low)
-    return np.maximum(low - reach, -LARGEST / 4), np.minimum(high + reach, LARGEST / 4)
+    return _clipped(np.array([low - reach, high + reach]), -LARGEST / 4, LARGEST / 4)
+
+
+def _clipped(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    return np.minimum(np.maximum(values, low), high)  # in a third of the time of `np.clip`
 
 
 def _mean(values: Floats) -> Floats:
@@ -100,17 +124,17 @@ def _knots(quantiles: Floats, n_intervals: Array) -> tuple[Floats, Array]:
 
 
 @np.errstate(over="ignore")
-def learn_curves(quantiles: Floats, n_intervals: Array, scaled: bool) -> Curves:
+def learn_curves(summary: Summary, n_intervals: Array, scaled: bool) -> Curves:
     """A number with no intervals has only its line, which goes on past the training range.
 
     If it is not to be scaled either, it is left exactly as it is.
     """
     is_curved = n_intervals > 0
-    low, high = _fences(quantiles)
-    tame = np.minimum(np.maximum(quantiles, low[:, None]), high[:, None])
+    low, high = _fences(summary.landmarks)
+    tame, landmarks = (_clipped(values, low[:, None], high[:, None]) for values in summary[:2])
     if not scaled:
         low, high = np.full(len(low), -LARGEST), np.full(len(low), LARGEST)
     low, high = np.where(is_curved, tame[:, 0], low), np.where(is_curved, tame[:, -1], high)
     centres, factors = _lines(tame) if scaled else (np.zeros(len(low)), np.ones(len(low)))
     bounds = np.array([low, high, tame[:, N_QUANTILES // 2], centres]).T
-    return Curves(tame, bounds, factors, *_knots(tame, n_intervals))
+    return Curves(tame, bounds, factors, *_knots(landmarks, n_intervals))

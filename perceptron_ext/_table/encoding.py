@@ -108,21 +108,25 @@ class Encoding:
         columns = np.array([*(j for j, _ in self.parts), *self.texts], np.int32)
         return columns.repeat([span.stop - span.start for span in self.spans])
 
-    def read(self, table: Table, n_jobs: int | None) -> Inputs:
-        """Find the model's columns in a table, and read their cells."""
+    def find(self, table: Table) -> list[tuple[Column, Any]]:
+        """Each column that the model uses, with its cells in this table."""
+        if not table.keys:  # an empty list has no rows, of whatever columns
+            return [(self.columns[j], []) for j in self.used]
+        places = match(table, self.keys, self.used)
+        return [(self.columns[j], table.columns[place]) for j, place in zip(self.used, places, strict=True)]
 
-        def read_column(places: tuple[int, int]) -> list[Any]:
-            key, _, reader = self.columns[places[0]]
+    def read(self, table: Table, n_jobs: int | None) -> Inputs:
+        def read_column(found: tuple[Column, Any]) -> list[Any]:
+            (key, _, reader), cells = found
             assert reader is not None
             try:
-                return reader.read(as_cells(table.columns[places[1]]))
+                return reader.read(as_cells(cells))
             except ColumnError as error:
                 error.of(key)
                 raise
 
-        places = list(zip(self.used, match(table, self.keys, self.used), strict=True))
         inputs = Inputs([], [], table.n_rows)
-        for series in in_threads(read_column, places, column_threads(table, n_jobs)):
+        for series in in_threads(read_column, self.find(table), column_threads(table, n_jobs)):
             (inputs.texts if type(series[0]) is Texts else inputs.parts).extend(series)
         return inputs
 

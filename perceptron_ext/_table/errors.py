@@ -17,7 +17,7 @@ class ColumnError(InputError):
     def __init__(self, problem: str, remedy: str = "", row: int | None = None, kind: str = "cell") -> None:
         super().__init__(problem)
         self.problem, self.remedy, self.row = problem, remedy, row
-        self.kind = kind  # "decimal" or "date order" for a doubt that an option could settle
+        self.kind = kind  # "decimal", "date order" or "no column" where an option could settle it
 
     def of(self, column: Key) -> "ColumnError":
         self.column = column
@@ -26,7 +26,8 @@ class ColumnError(InputError):
     def __str__(self) -> str:
         row = "" if self.row is None else f", row {self.row} (counting from 0)"
         remedy = self.remedy.replace("COLUMN", repr(self.column))
-        return f"Column {self.column!r}{row}: {self.problem} {remedy}".rstrip()
+        place = "" if self.column is None else f"Column {self.column!r}{row}: "
+        return f"{place}{self.problem} {remedy}".rstrip()
 
 
 def quoted(cell: Any) -> str:

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
@@ -21,14 +21,17 @@ from .columns import Style
 from .encoding import Inputs
 from .errors import ColumnError, Key, quoted
 from .model import TableModel
-from .roles import Role, checked_roles
+from .roles import Role, RoleName, checked_roles
 from .shares import Effect, Shares
 from .spelling import ABSENT
 from .tables import Table, as_table, match
 from .training import all_rows, balance_texts, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
 
 
-class _IfClassifierHas:
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+class _OptionalMethod:
     """A method that exists only where the classifier has it, since scikit-learn asks with `hasattr`."""
 
     def __init__(self, method: Callable[..., Any]) -> None:
@@ -41,6 +44,10 @@ class _IfClassifierHas:
         if classifier is not None:
             getattr(classifier, self.method.__name__)
         return self.method.__get__(owner, kind)
+
+
+def _if_classifier_has(method: _Method) -> _Method:
+    return cast(_Method, _OptionalMethod(method))
 
 
 class TablePerceptron(Classifier):
@@ -75,7 +82,7 @@ class TablePerceptron(Classifier):
     def __init__(
         self,
         classifier: Perceptron | KernelPerceptron | None = None,
-        roles: Mapping[Any, Any] | None = None,
+        roles: Mapping[Any, RoleName | Role] | None = None,
         curves: bool = True,
     ) -> None:
         self.classifier = classifier
@@ -130,7 +137,7 @@ class TablePerceptron(Classifier):
         self._model = model
         return self
 
-    @_IfClassifierHas
+    @_if_classifier_has
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Make one pass over the rows, in order, with the encoding of `fit` or else of the first batch.
 
@@ -138,6 +145,11 @@ class TablePerceptron(Classifier):
         """
         model, table = self._model, as_table(X)
         if model is None:
+            if table.n_rows == 1:
+                raise InputError(
+                    "The first batch sets the encoding of the columns, and 1 sample cannot show it. Start with "
+                    "a large and varied batch; later ones may be of any size."
+                )
             model, inputs, y, sample_weight = self._start(table, y, sample_weight)
         else:
             model.classifier.set_params(**classifier_settings(self._template(), model.encoding))
@@ -158,13 +170,13 @@ class TablePerceptron(Classifier):
         model = self._fitted()
         return model.apply(model.classifier.decision_function, X)
 
-    @_IfClassifierHas
+    @_if_classifier_has
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class for each row, in the order of `classes_`."""
         model = self._fitted()
         return model.apply(model.classifier.predict_proba, X)
 
-    @_IfClassifierHas
+    @_if_classifier_has
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`."""
         model = self._fitted()
@@ -210,16 +222,13 @@ class TablePerceptron(Classifier):
         """The classifier that was trained on the encoded columns."""
         return self._fitted().classifier
 
+    def _columns(self, X: Any) -> dict[Key, Array]:
+        """For the plots: X as the model reads it."""
+        return self._fitted().plain_columns(X)
+
     def _unseen(self, X: Any) -> dict[Key, str]:
-        """For each category column of X that has one, the first value that the model does not know."""
-        encoding, table, found = self._fitted().encoding, as_table(X), {}
-        for j, place in zip(encoding.used, match(table, encoding.keys, encoding.used), strict=True):
-            key, _, reader = encoding.columns[j]
-            if isinstance(reader, CategoryColumn):
-                cells = ((cell or "").strip() for cell in words_of(as_cells(table.columns[place])).distinct.to_pylist())
-                if unseen := next((cell for cell in cells if cell not in ABSENT and reader.code(cell) < 0), None):
-                    found[key] = unseen
-        return found
+        """For the command line's warning: a category that training never saw, from each column that has one."""
+        return self._fitted().unseen(X)
 
     def _describe(self) -> Parts:
         return storage.describe(self._fitted())

@@ -14,10 +14,10 @@ from .._core.types import Array, Floats, Indices
 from .columns import Series, Style
 from .curves import MAX_KNOTS, N_QUANTILES, learn_curves, summarise
 
-MAX_INTERVALS = 16
-HAT_SUPPORT = 100.0
-LEAST_INTERVALS, DIVISOR = 4, 8.0
-HAT_HEIGHT, CATEGORY_HEIGHT, LINE_HEIGHT, HALF_SUPPORT = 0.6, 1.0, 1.0, 20.0
+#: A number's curve has √rows / 8 intervals, within these limits.
+LEAST_INTERVALS, MOST_INTERVALS = 4, 16
+#: The height of a category and of a hat, and the number of rows at which its square is halved.
+CATEGORY, HAT = (1.0, 20), (0.6, 100)
 
 
 class Design(NamedTuple):
@@ -35,32 +35,34 @@ def arrange(n_knots: Array, n_codes: Array, has_flag: Array) -> tuple[Indices, A
     return np.array([ends - widths, n_knots, np.where(has_flag, ends - 1, -1)], np.int32).T.copy(), widths
 
 
-def _n_intervals(series: Series, n_rows: int, curves: bool) -> int:
-    if series.is_hour:
-        return MAX_KNOTS - 1
-    return min(MAX_INTERVALS, max(LEAST_INTERVALS, round(math.sqrt(n_rows) / DIVISOR))) if curves else 0
-
-
 def learn_design(parts: Sequence[Series], n_rows: int, style: Style) -> Design:
     """Raises FloatingPointError if a number is infinite."""
-    n_parts, numbers = len(parts), [j for j, series in enumerate(parts) if series.counts is None]
-    bounds, knots, quantiles = (np.zeros((n_parts, size)) for size in (4, MAX_KNOTS, N_QUANTILES))
-    n_knots, n_missing, factors = np.full(n_parts, -1), np.zeros(n_parts, np.int64), np.zeros(n_parts)
-    if numbers:
-        at = np.array(numbers)
-        found, n_missing[at] = summarise([parts[j].values for j in numbers])
-        if not np.isfinite(found).all():
-            raise FloatingPointError
-        n_intervals = np.array([_n_intervals(parts[j], n_rows, style.curves) for j in numbers])
-        quantiles[at], bounds[at], factors[at], knots[at], n_knots[at] = learn_curves(found, n_intervals, style.scaled)
+    n_parts, numbers = len(parts), [series for series in parts if series.counts is None]
     n_codes = np.array([0 if series.counts is None else len(series.counts) for series in parts], np.int64)
+    bounds, knots, quantiles = (np.zeros((n_parts, size)) for size in (4, MAX_KNOTS, N_QUANTILES))
+    n_knots, n_missing, factors = np.full(n_parts, -1), np.zeros(n_parts, np.int64), np.empty(0)
+    at = np.flatnonzero(n_codes == 0)
+    if numbers:
+        summary = summarise([series.values for series in numbers])
+        if not np.isfinite(summary.quantiles).all():
+            raise FloatingPointError
+        usual = min(max(LEAST_INTERVALS, round(math.sqrt(n_rows) / 8)), MOST_INTERVALS) if style.curves else 0
+        n_intervals = np.array([MAX_KNOTS - 1 if series.is_hour else usual for series in numbers])
+        quantiles[at], bounds[at], factors, knots[at], n_knots[at] = learn_curves(summary, n_intervals, style.scaled)
+        n_missing[at] = summary.n_missing
     places, widths = arrange(n_knots, n_codes, n_missing > 0)
     support = _support(parts, places, widths, n_missing, n_rows)
-    heights = np.ones(len(support))
-    if style.scaled:
-        heights = np.sqrt(support / (support + np.where(n_knots < 0, HALF_SUPPORT, HAT_SUPPORT).repeat(widths))) * np.where(n_knots < 0, CATEGORY_HEIGHT, HAT_HEIGHT).repeat(widths)
-    heights[places[numbers, 0]] = factors[numbers] * LINE_HEIGHT
+    heights = _heights(places, widths, support) if style.scaled else np.ones(len(support))
+    heights[places[at, 0]] = factors
     return Design(Layout(places, bounds, knots, heights), quantiles, support / n_rows)
+
+
+def _heights(places: Indices, widths: Array, support: Floats) -> Floats:
+    """The heights of categories and of hats. The flag of a missing number is a category."""
+    is_category = (places[:, 1] < 0).repeat(widths)
+    is_category[places[places[:, 2] >= 0, 2]] = True
+    full, halved_at = np.where(is_category[:, None], CATEGORY, HAT).T
+    return full * np.sqrt(support / (support + halved_at))
 
 
 def _support(parts: Sequence[Series], places: Indices, widths: Array, n_missing: Array, n_rows: int) -> Floats:

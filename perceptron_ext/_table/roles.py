@@ -1,8 +1,9 @@
 """Deciding from its heading and its cells what a column becomes."""
 
+import functools
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from .numbers import parse_numbers
 from .spelling import ABSENT, is_no_number, to_number
 
 NUMBER, CATEGORY, TEXT, DATE, DROP = ROLES = "number", "category", "text", "date", "drop"
+
+
+RoleName: TypeAlias = Literal["number", "category", "text", "date", "drop"]
 
 
 class Role(NamedTuple):
@@ -67,6 +71,7 @@ def checked_roles(roles: Any, keys: list[Key]) -> Mapping[Key, str]:
     return roles
 
 
+@functools.lru_cache(2**12)
 def _heading_is(pattern: str, key: Key) -> bool:
     """Whether a heading fits, once `CustomerId` and `customer_id` have both become "customer id"."""
     if not isinstance(key, str):
@@ -159,7 +164,8 @@ def _role_of_digits(key: Key, words: Words, counts: Array, survey: _Survey) -> R
     is_number = ~np.isnan(parsed.values)
     strays = [place for place in parsed.strays if to_number(words.distinct[place].as_py().strip()) is None]
     n_words, n_numbers = counts[strays].sum(), counts[is_number].sum()
-    are_levels = n_words > len(strays) and np.count_nonzero(is_number) <= _FEW  # such as 2, 3, 4 and "5 or more"
+    # Such as 2, 3, 4 and "5 or more": the words recur, and so do the few numbers.
+    are_levels = n_words > len(strays) and np.count_nonzero(is_number) <= min(_FEW, n_numbers / 2)
     are_tickets = len(strays) > _FEW and n_words > n_numbers / 5
     if strays and (n_words > n_numbers or are_levels or are_tickets):
         return None

@@ -133,8 +133,6 @@ def match(table: Table, keys: list[Key], used: list[int]) -> list[int]:
         return used
     if table.is_series and len(used) == 1:
         return [0]
-    if not table.keys and not table.n_rows:
-        raise InputError("X is empty: it has neither rows nor columns.")
     both_named = isinstance(keys[0], str) and isinstance(table.keys[0], str)
     if not both_named and Counter(table.keys) != Counter(keys):
         if len(table.keys) != len(keys):

@@ -8,7 +8,6 @@ import numpy as np
 from .._core.types import Array, Floats, Matrix
 from .._dual import KernelPerceptron
 from .._linear.estimator import Perceptron
-from ..exceptions import InputError
 from .cells import STRINGS, as_cells
 from .columns import Column, Learnt, Style, asked, learn_column
 from .encoding import Encoding, Inputs, column_threads, in_threads, refuse_infinity
@@ -22,6 +21,9 @@ from .balance import balanced_length
 from .._core import backend_for
 from .._validation.labels import encode
 from dataclasses import replace
+
+#: Texts alone do best with a wider margin than the default.
+TEXT_MARGIN = 2.0
 
 
 def learn_encoding(table: Table, told: Mapping[Key, str], rows: Array | None, style: Style) -> tuple[Encoding, Inputs]:
@@ -50,7 +52,8 @@ def _assemble(learnt: list[Learnt], n_rows: int, style: Style) -> tuple[Encoding
     columns, everything = [column for column, _ in learnt], [series for _, found in learnt for series in found]
     if not everything:
         reasons = "; ".join(f"{column.key!r}: {column.role.reason}" for column in columns[:10])
-        raise InputError(f"No column is left to learn from ({reasons}). Give one a role through `roles`.")
+        problem = f"No column is left to learn from ({reasons})."
+        raise ColumnError(problem, "Give one a role through `roles`.", kind="no column")
     texts = [series for series in everything if type(series.values) is Texts]
     parts = [series for series in everything if type(series.values) is not Texts]
     inputs = Inputs([series.values for series in parts], [series.values for series in texts], n_rows)
@@ -79,16 +82,13 @@ def is_scaled_here(template: Perceptron | KernelPerceptron) -> bool:
     return isinstance(template, Perceptron) and template.scale is True
 
 
-TEXT_MARGIN, TABLE_MARGIN = 2.0, 1.0
-
-
 def classifier_settings(template: Perceptron | KernelPerceptron, encoding: Encoding) -> dict[str, Any]:
     """The parameters of the classifier that is trained on the features."""
     settings = template.get_params()
     if encoding.scaled:
         settings["scale"] = False
-        if template.margin == Perceptron._defaults()["margin"]:
-            settings["margin"] = TABLE_MARGIN if encoding.parts else TEXT_MARGIN
+        if not encoding.parts and template.margin == Perceptron._defaults()["margin"]:
+            settings["margin"] = TEXT_MARGIN
     return settings
 
 
