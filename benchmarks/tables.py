@@ -1,6 +1,6 @@
 """TablePerceptron on raw tables, against LightGBM and logistic regression. Every timing is a whole call.
 
-    python -m benchmarks.tables [accuracy] [speed] [others] [large]
+python -m benchmarks.tables [accuracy] [speed] [others] [large]
 """
 
 import subprocess

@@ -1,6 +1,6 @@
 """TablePerceptron on raw texts, against TF-IDF with LinearSVC. Every timing is a whole call.
 
-    python -m benchmarks.texts [accuracy] [speed] [others] [growth]
+python -m benchmarks.texts [accuracy] [speed] [others] [growth]
 """
 
 import sys

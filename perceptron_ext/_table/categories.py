@@ -1,15 +1,15 @@
 """Columns of categories: which values they have, and which of those a cell is."""
 
 import functools
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._core.types import Array
+from .arrow import from_numpy
 from .cells import BOOLEANS, DATES, NUMBERS, STRINGS, TIMES, Cells, Words, words_of
 from .dates import is_date
-from .arrow import from_numpy
-from collections import Counter
 from .spelling import ABSENT, Lookup, identity, plain_number
 
 #: A column keeps at most this many categories: the commonest.

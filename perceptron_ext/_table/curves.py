@@ -46,7 +46,7 @@ def summarise(columns: Sequence[Array]) -> Summary:
     quantiles, n_missing = _quantiles(columns)
     landmarks, low, high = quantiles, quantiles[:, _TAIL], quantiles[:, -1 - _TAIL]
     if len(flat := np.flatnonzero((low == high) & (quantiles[:, 0] < quantiles[:, -1]))):
-        others = [(columns[j][(columns[j] < low[j]) | (columns[j] > low[j])], low[j]) for j in flat]
+        others = [(columns[j][(columns[j] < low[j]) | (columns[j] > low[j])], low[j]) for j in flat.tolist()]
         landmarks = quantiles.copy()
         landmarks[flat] = _quantiles([np.append(x, np.full(len(x) // 4 + 1, usual)) for x, usual in others])[0]
     return Summary(quantiles, landmarks, n_missing)

@@ -15,18 +15,14 @@ from .._validation.labels import as_labels, check_sample_weight, weighted_rows
 from .._validation.settings import checked
 from ..exceptions import InputError
 from . import storage
-from .categories import CategoryColumn
-from .cells import as_cells, words_of
 from .columns import Style
 from .encoding import Inputs
 from .errors import ColumnError, Key, quoted
 from .model import TableModel
 from .roles import Role, RoleName, checked_roles
 from .shares import Effect, Shares
-from .spelling import ABSENT
-from .tables import Table, as_table, match
+from .tables import Table, as_table
 from .training import all_rows, balance_texts, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
-
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.types import Array, Matrix
-from .encoding import Encoding, in_threads
 from .categories import CategoryColumn
 from .cells import as_cells, words_of
+from .encoding import Encoding, in_threads
 from .errors import Key
 from .numbers import NumberColumn
 from .spelling import ABSENT

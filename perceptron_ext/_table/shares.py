@@ -163,13 +163,21 @@ class Shares:
         return Effect(name, "bars", values[order], shares[order], missing)
 
     def _terms(self, column: int, n_terms: int) -> Effect:
-        """A term's share is what it adds to a text of the usual length."""
+        """A term's share is what it adds to a text of the usual length.
+
+        The terms are chosen by their weights, since the idf in a share would favour those that few rows support.
+        """
         encoding = self.encoding
-        shares = self._when_present(encoding.spans[len(encoding.parts) + list(encoding.texts).index(column)])
-        sides = shares.T if shares.shape[1] > 1 else np.array([shares[:, 0], -shares[:, 0]])
-        chosen = np.unique([np.argsort(-side, kind="stable")[:n_terms] for side in sides])
-        chosen = chosen[np.argsort(-sides[:, chosen].max(axis=0), kind="stable")]
+        span = encoding.spans[len(encoding.parts) + list(encoding.texts).index(column)]
+        shares = self._when_present(span)
+        chosen = np.unique([np.argsort(-side, kind="stable")[:n_terms] for side in _for_each_class(self.weights[span])])
+        chosen = chosen[np.argsort(-_for_each_class(shares[chosen]).max(axis=0), kind="stable")]
         return Effect("", "terms", np.array(encoding.texts[column].terms(chosen), object), shares[chosen])
+
+
+def _for_each_class(shares: Floats) -> Floats:
+    """A row for each class, although two classes have only one classifier."""
+    return shares.T if shares.shape[1] > 1 else np.array([-shares[:, 0], shares[:, 0]])
 
 
 def _strength(shares: Floats) -> Floats:

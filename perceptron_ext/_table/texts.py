@@ -17,7 +17,7 @@ from .spelling import ABSENT
 MAX_TERMS = 1_000_000
 MAX_TEXT_BYTES = 2**28
 #: With fewer rows than this, a word that is seen once is kept too, since few are seen twice.
-FEW_ROWS = 1000
+FEW_ROWS = 2000
 #: The length of a row. In shorter ones the intercept, whose feature is 1, would outweigh the words.
 LENGTH = 2.0
 #: The bytes that one call counts, so that Ctrl-C is soon heard.

@@ -1,13 +1,17 @@
 """Learning a table's encoding, and training a classifier on its features."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from .._core import backend_for
 from .._core.types import Array, Floats, Matrix
 from .._dual import KernelPerceptron
 from .._linear.estimator import Perceptron
+from .._validation.labels import encode
+from .balance import balanced_length
 from .cells import STRINGS, as_cells
 from .columns import Column, Learnt, Style, asked, learn_column
 from .encoding import Encoding, Inputs, column_threads, in_threads, refuse_infinity
@@ -17,10 +21,6 @@ from .roles import DROP, FREE_TEXT, Role
 from .sparse import stacked
 from .tables import Table, refuse_duplicates
 from .texts import TextColumn, Texts
-from .balance import balanced_length
-from .._core import backend_for
-from .._validation.labels import encode
-from dataclasses import replace
 
 #: Texts alone do best with a wider margin than the default.
 TEXT_MARGIN = 2.0
