@@ -4,10 +4,12 @@ import functools
 import importlib
 from typing import Any
 
+from . import backend_for, compiled_backend
+
 
 def table_loops(backend: str, module: str) -> Any:
     """The module "features" or "terms", for an estimator's `backend` setting."""
-    return _imported("fallback", module)
+    return _imported("compiled" if backend_for(backend) is compiled_backend() else "fallback", module)
 
 
 @functools.cache

@@ -42,7 +42,7 @@ class Cells(NamedTuple):
         """Whether every cell is missing. Libraries give such a column any type, so its type means nothing."""
         if isinstance(self.values, np.ndarray):
             return not (self.values == self.values).any()
-        return self.in_arrow().null_count == len(self.values)
+        return not any(self.values) if isinstance(self.values, list) else self.values.null_count == len(self.values)
 
     def refuse_unless_blank(self, wanted: str) -> None:
         if not self.is_blank():

@@ -43,12 +43,12 @@ def as_table(X: Any) -> Table:
 def _split(X: Any) -> Table:
     if hasattr(X, "iloc"):
         return _from_pandas(X)
-    if isinstance(X, Mapping):
-        return _from_columns(X)
     if isinstance(X, str | bytes):
         raise InputTypeError(f"X is one string, {quoted(X)}. Pass a list of texts, or a table that you have read.")
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(X):
         raise InputTypeError("X is a sparse matrix, whose columns are features already. Train a Perceptron on it.")
+    if isinstance(X, Mapping):
+        return _from_columns(X)
     if hasattr(X, "__arrow_c_stream__") or hasattr(X, "__arrow_c_array__"):
         return _from_arrow(X)
     if isinstance(X, list | tuple):

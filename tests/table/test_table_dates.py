@@ -89,7 +89,9 @@ def test_the_order_of_day_and_month_is_remembered():
 
 
 def test_a_caller_can_settle_the_order():
-    found = [parse_dates(strings(["3/4/21", ""]), day_first).cast(pa.string()).to_pylist() for day_first in (True, False)]
+    found = [
+        parse_dates(strings(["3/4/21", ""]), day_first).cast(pa.string()).to_pylist() for day_first in (True, False)
+    ]
     assert found == [["2021-04-03 00:00:00", None], ["2021-03-04 00:00:00", None]]
 
 

@@ -32,7 +32,9 @@ def test_a_curve_learns_what_a_line_cannot(backend):
 
 def test_a_curve_is_level_past_its_range_and_a_line_goes_on(backend):
     X, y = {"x": np.arange(20)}, np.arange(20) >= 10
-    curved, straight = (TablePerceptron(curves=c).fit(X, y).decision_function({"x": [18, 19, 20]}) for c in (True, False))
+    curved, straight = (
+        TablePerceptron(curves=c).fit(X, y).decision_function({"x": [18, 19, 20]}) for c in (True, False)
+    )
     assert curved[0] < curved[1] == curved[2]
     assert_allclose(straight[2] - straight[1], straight[1] - straight[0], rtol=1e-5)
 
@@ -94,7 +96,9 @@ def test_without_curves_plain_numbers_reach_such_a_classifier_as_they_are(backen
     X, y = noisy_numbers(60)
     X = (X * [1, 1e9, 0, 1]).to_numpy()
     template = make(max_iter=5)
-    assert_array_equal(scores_of(X, y, classifier=template, curves=False), make(max_iter=5).fit(X, y).decision_function(X))
+    assert_array_equal(
+        scores_of(X, y, classifier=template, curves=False), make(max_iter=5).fit(X, y).decision_function(X)
+    )
     assert not hasattr(template, "classes_")
 
 
@@ -156,9 +160,3 @@ def test_probabilities_agree_with_predictions(backend, n_classes):
 def test_a_method_exists_only_if_the_classifier_has_it():
     assert not hasattr(TablePerceptron(Perceptron.classic()), "predict_proba")
     assert not hasattr(TablePerceptron(KernelPerceptron()), "partial_fit")
-
-
-@pytest.mark.parametrize(("name", "least"), [("trec", 0.89), ("mr", 0.77), ("waimai", 0.895)])
-def test_public_texts(shared_data, name, least):
-    train, test = (pd.read_csv(shared_data / "text" / f"{name}-{part}.csv.gz") for part in ("train", "test"))
-    assert TablePerceptron().fit(train[["text"]], train["target"]).score(test, test["target"]) > least

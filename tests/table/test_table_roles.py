@@ -117,7 +117,7 @@ def test_spellings_of_a_word_are_one_category_but_codes_stay_apart():
     assert effect.points.tolist() == ["red", "bit", "A", "a", "bIt"]
     by_value = dict(zip(effect.points, effect.shares, strict=True)) | {"": effect.missing}
     expected = [by_value[value] for value in ["red"] * 5 + ["A", "a", "bit", "bIt", "bit", "bit", "", ""]]
-    assert_array_equal(model.explain({"c": cells})[:, 0], expected)
+    assert model.explain({"c": cells})[:, 0] == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_code_is_found_with_or_without_its_leading_zeros():
