@@ -4,7 +4,9 @@
 
 Each side is a new process with its default settings, and the best of the repeats counts. Both read a training file and
 a test file, train, and write the predictions as CSV; the `predict` case loads a saved model instead of training.
-The exit status is 1 if a command is under twice as fast, or takes more memory. Needs Linux or macOS.
+The script's model is scikit-learn's Perceptron or, for text, LinearSVC on the TF-IDF of words and word pairs.
+The exit status is 1 if a command is under twice as fast (five times on newsgroups), or takes more memory.
+The newsgroups come from ../shared/data/text, and are left out where that is absent. Needs Linux or macOS.
 """
 
 import argparse
@@ -18,10 +20,12 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+TEXTS = ROOT.parent / "shared" / "data" / "text"
+LEAST = {"newsgroups": 5}  # the speed-up that is required, where it is not 2
 OURS = [sys.executable, "-m", "perceptron_ext"]
-START = "import sys, pandas as pd\nfrom sklearn.linear_model import Perceptron\n"
+START = "import sys, pandas as pd\nfrom sklearn.linear_model import Perceptron\nmodel = Perceptron()\n"
 READ = "X, new = map(pd.read_csv, sys.argv[1:]); y = X.pop('target'); new = new[X.columns]\n"
-FINISH = "pd.DataFrame({'result': Perceptron().fit(X, y).predict(new)}).to_csv('result.csv', index=False)"
+FINISH = "pd.DataFrame({'result': model.fit(X, y).predict(new)}).to_csv('result.csv', index=False)"
 MIXED = """
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -34,6 +38,13 @@ LIBSVM = """
 from sklearn.datasets import load_svmlight_files
 X, y, new, _ = load_svmlight_files(sys.argv[1:])
 for M in X, new: M.indices, M.indptr = M.indices.astype('i4'), M.indptr.astype('i4')
+"""
+TEXT = """
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.svm import LinearSVC
+encoder = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+model = LinearSVC()
+X, new = encoder.fit_transform(X['text']), encoder.transform(new['text'])
 """
 PREDICT = """
 import pickle, sys, pandas as pd
@@ -48,6 +59,7 @@ CASES = {  # the rows and columns to train on, and how the script reads them
     "mixed": (500_000, 20, READ + MIXED),
     "libsvm": (200_000, 10_000, LIBSVM),
     "predict": (1_000_000, 20, ""),
+    "newsgroups": (11_314, 1, READ + TEXT),
 }
 
 
@@ -100,7 +112,9 @@ def commands(case):
     if case == "help":
         return [*OURS, "--help"], [sys.executable, "-c", "import numpy"]
     train, test = f"{case}.train", f"{case}.test"
-    if not Path(train).exists():  # in another process, since a child's peak memory starts from its parent's
+    if case == "newsgroups":
+        train, test = (str(TEXTS / f"{case}-{part}.csv.gz") for part in ("train", "test"))
+    elif not Path(train).exists():  # in another process, since a child's peak memory starts from its parent's
         maker = multiprocessing.Process(target=make_files, args=[case])
         maker.start()
         maker.join()
@@ -122,11 +136,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         os.makedirs(args.folder or scratch, exist_ok=True)
         os.chdir(args.folder or scratch)
-        for case in args.cases:
+        for case in (case for case in args.cases if case != "newsgroups" or TEXTS.is_dir()):
             pair = commands(case)
             runs = [[measure(command) for command in pair] for _ in range(args.repeats)]
             (ours, our_mb), (peer, peer_mb) = map(min, zip(*runs, strict=True))
-            missed |= ours > 2 * peer if case == "help" else (peer < 2 * ours or our_mb > peer_mb)
+            missed |= ours > 2 * peer if case == "help" else peer < LEAST.get(case, 2) * ours or our_mb > peer_mb
             name = "--help, against import numpy" if case == "help" else "{}, {:,} × {:,}".format(case, *CASES[case])
             print(f"| {name} | {ours:.3f} | {peer:.3f} | {peer / ours:.1f}× | {our_mb:.0f} | {peer_mb:.0f} |")
     return int(missed)

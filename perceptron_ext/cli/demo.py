@@ -1,7 +1,7 @@
 """The demo command: the classic perceptron learns to tell two species of iris apart."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ _SCRIPTS = {
 }
 
 
-def run(out: str | None, lang: str) -> int:
+def run(out: str | None, lang: Literal["en", "zh"]) -> int:
     """Train and report; with `out`, also write three pictures to that folder."""
     script = _SCRIPTS[lang]
     X, species = load_iris()
@@ -54,7 +54,7 @@ def run(out: str | None, lang: str) -> int:
     return 0
 
 
-def _draw(folder: Path, model: Perceptron, X: Any, y: Any, lang: str) -> None:
+def _draw(folder: Path, model: Perceptron, X: Any, y: Any, lang: Literal["en", "zh"]) -> None:
     new_figure = require("matplotlib.figure", "plot").Figure  # without pyplot, so no display is needed
     from .. import plot
 

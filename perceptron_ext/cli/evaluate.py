@@ -5,15 +5,17 @@ from argparse import Namespace
 
 import numpy as np
 
-from .inputs import load_labelled, load_trained
-from .metrics import as_text, measure
+from .metrics import Predictions, as_text, measure, predictions_of
+from .new_rows import read_labelled
 from .paths import check_paths
+from .trained import load_trained
 
 
 def run(args: Namespace) -> int:
     check_paths([args.data, args.labels], [])
     trained = load_trained(args.model)
-    predicted, truth, unseen = load_labelled(args, trained, keep=trained.predict_codes)
-    result = measure(trained.schema.labels, unseen, truth[truth >= 0], np.concatenate(predicted)[truth >= 0])
+    parts, truth, unseen = read_labelled(args, trained, lambda X: predictions_of(trained, X))
+    codes, scores = (np.concatenate(each)[truth >= 0] for each in zip(*parts, strict=True))
+    result = measure(trained.labels, unseen, [(truth[truth >= 0], Predictions(codes, scores))])
     print(json.dumps(result) if args.json else as_text(result))
     return 0

@@ -1,17 +1,48 @@
-"""Accuracy, precision, recall, F1 and the confusion matrix."""
+"""Accuracy and its baseline, ROC AUC, precision, recall, F1 and the confusion matrix."""
 
 import unicodedata
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .readers.wording import printable
+from .trained import Trained
+from .wording import printable, quoted
 
 MAX_CONFUSION_CLASSES = 1000
 
 
-def measure(known: list[str], unseen: list[str], truth: np.ndarray, predicted: np.ndarray) -> dict[str, Any]:
-    """`truth` and `predicted` are places in `known + unseen`. A ratio of nothing to nothing is 0."""
+class Predictions(NamedTuple):
+    codes: np.ndarray  # places among the classes
+    scores: np.ndarray  # with two classes, a higher one speaks for the second; with more, they are zeros
+
+
+def predictions_of(trained: Trained, X: Any) -> Predictions:
+    if len(trained.labels) == 2:
+        scores = trained.model.decision_function(X)
+        return Predictions((scores > 0).astype(np.int64), scores)
+    codes = trained.predict_codes(X)
+    return Predictions(codes, np.zeros(len(codes)))
+
+
+def roc_auc(truth: np.ndarray, scores: np.ndarray) -> float | None:
+    """The chance that a row of class 1 outscores a row of class 0, a tie counting half. None if either has no row."""
+    negative, positive = np.sort(scores[truth == 0]), np.sort(scores[truth == 1])
+    if not len(negative) or not len(positive):
+        return None
+    twice_the_wins = sum(int(negative.searchsorted(positive, side).sum(dtype=np.int64)) for side in ("left", "right"))
+    return twice_the_wins / (2 * len(negative) * len(positive))
+
+
+def measure(known: list[str], unseen: list[str], tests: Sequence[tuple[np.ndarray, Predictions]]) -> dict[str, Any]:
+    """Each test has the true places in `known + unseen`, and one model's predictions. A ratio of 0 to 0 is 0.
+
+    Counts are summed over the tests. ROC AUC is averaged, since the scores of two models cannot be compared.
+    """
+    truth = np.concatenate([truth for truth, _ in tests]).astype(np.int64)
+    predicted = np.concatenate([predictions.codes for _, predictions in tests])
+    areas = [roc_auc(truth, predictions.scores) for truth, predictions in tests if len(known) == 2]
+    found = [area for area in areas if area is not None]
     labels = known + unseen
     n = len(labels)
     right, actual, called = (np.bincount(c, minlength=n) for c in (truth[truth == predicted], truth, predicted))
@@ -24,6 +55,8 @@ def measure(known: list[str], unseen: list[str], truth: np.ndarray, predicted: n
     confusion = np.bincount(truth * n + predicted, minlength=n * n) if n <= MAX_CONFUSION_CLASSES else None
     return {
         "accuracy": int(right.sum()) / len(truth),
+        "baseline": int(actual.max()) / len(truth),
+        "roc_auc": sum(found) / len(found) if found else None,
         "rows": len(truth),
         "correct": int(right.sum()),
         "labels": labels,
@@ -39,8 +72,15 @@ def as_text(result: dict[str, Any]) -> str:
         [name, *(f"{each[key]:.4f}" for key in ("precision", "recall", "f1")), str(each["support"])]
         for name, each in zip(names, result["classes"].values(), strict=True)
     ]
-    parts = [
+    commonest = max(result["labels"], key=lambda label: result["classes"][label]["support"])
+    summary = [
         f"Accuracy {result['accuracy']:.2%} ({result['correct']:,} of {result['rows']:,})",
+        f"Baseline {result['baseline']:.2%} (always answering {quoted(commonest)})",
+    ]
+    if result["roc_auc"] is not None:
+        summary.append(f"ROC AUC  {result['roc_auc']:.4f} (0.5 is chance)")
+    parts = [
+        "\n".join(summary),
         _aligned([["class", "precision", "recall", "F1", "rows"], *by_class]),
     ]
     if result["confusion_matrix"]:

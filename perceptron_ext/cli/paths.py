@@ -6,13 +6,17 @@ import sys
 from ..exceptions import InputError
 
 
+def is_standard_output(path: str | None) -> bool:
+    return path in (None, "-", "/dev/stdout", "/dev/fd/1")
+
+
 def check_paths(inputs: list[str | None], outputs: list[str | None]) -> None:
     """None is a file that was not asked for, and - a standard stream."""
     if inputs.count("-") > 1:
         raise InputError("Only one file can come from standard input.")
     taken = {_identity(path): "an input" for path in inputs if path is not None}
     for path in outputs:
-        if path is None or path == "-":
+        if path is None or is_standard_output(path):
             continue
         folder = os.path.dirname(os.path.realpath(path))
         if os.path.isdir(path) or not os.path.basename(path):

@@ -1,49 +1,103 @@
-"""What the commands say, on standard error, of their reading and training."""
+"""What `train` says, on standard error, of its reading and training."""
 
 import itertools
-import sys
-from typing import Any
+import warnings
 
 import numpy as np
 
-from .readers.schema import CATEGORY, NUMBER, TARGET, Column
-from .readers.training_set import TrainingSet
-from .readers.wording import counted, listed, printable, quoted
+from .. import TablePerceptron
+from ..exceptions import PerceptronError
+from .trained import Column, Trained
+from .training_set import TrainingSet
+from .wording import counted, listed, printable, quoted, say
+
+_MOST_SCORED = 20_000  # training accuracy is taken on at most this many rows
+_MOST_TRIED = 4000  # and a column is tried alone on at most this many
 
 
-def say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
+def report_training(data: TrainingSet, trained: Trained, rows: np.ndarray, seconds: float, target: str | None) -> None:
+    file, model = data.file, trained.model
+    n_columns = getattr(file, "width", model.n_features_in_)
+    how = file.description + f", indices from {trained.first_index}" * (trained.first_index is not None)
+    say(f"Read {file.name} ({how}): {counted(len(data.lines), 'row')}, {counted(n_columns, 'column')}")
+    if trained.takes_tables:
+        _report_roles(data, trained)
+    _report_target(data)
+    if target and target.isdecimal() and data.labels.name == target:
+        say(f"{quoted(target)} is the name of a column, and a name wins over a number")
+    scored = _spread(rows, _MOST_SCORED)
+    say(
+        f"Trained on {counted(len(rows), 'row')} in {seconds:.3f} s: {counted(model.n_iter_, 'epoch')}, "
+        f"{counted(model.n_updates_, 'update')}{', converged' * bool(model.converged_)}. "
+        f"Training accuracy {model.score(data.features(scored), data.targets(scored)):.2%}"
+        + f" on {len(scored):,} of them"
+        * (len(scored) < len(rows))
+    )
+    if trained.takes_tables and hasattr(model, "feature_importances_"):
+        _report_ranking(data, trained, rows)
 
 
-def report_training_set(data: TrainingSet) -> None:
-    n_rows, n_features = data.X.shape
-    columns, classes, labels = data.schema.columns, data.classes, data.labels
-    n_columns = n_features if columns is None else len(columns)
-    say(f"Read {data.file} ({data.description}): {counted(n_rows, 'row')}, {counted(n_columns, 'column')}")
-    for role, run in itertools.groupby(enumerate(columns or [], 1), lambda pair: _role(pair[1])):
-        numbers, members = zip(*run, strict=True)
-        span = f"{numbers[0]}" + f"-{numbers[-1]}" * (len(numbers) > 1)
-        names = listed([printable(column.name) for column in members if column.name], 8)
-        say(f"  {span:>7}  {role}{': ' * bool(names)}{names}")
+def _report_roles(data: TrainingSet, trained: Trained) -> None:
+    """One line for each run of columns that have the same role."""
+    roles = {data.positions[column.key]: _role(column) for column in trained.columns()}
+    for role, run in itertools.groupby(range(len(roles) + (trained.target_position is not None)), roles.get):
+        positions = list(run)
+        span = f"{positions[0] + 1}" + f"-{positions[-1] + 1}" * (len(positions) > 1)
+        names = listed([printable(data.file.names[j]) for j in positions], 8) if data.file.names else ""
+        say(f"  {span:>7}  {role or 'target'}{': ' * bool(names)}{names}")
+
+
+def _role(column: Column) -> str:
+    return f"left out ({column.reason})" if column.role == "drop" else column.role
+
+
+def _report_target(data: TrainingSet) -> None:
+    classes, labels = data.classes, data.labels
     unlabelled, *counts = np.bincount(classes.codes + 1).tolist()
     sizes = listed([f"{quoted(label)} ({count:,})" for label, count in zip(classes.spellings, counts, strict=True)])
-    where = labels.title + f" of {labels.file}" * (labels.file != data.file)
+    where = labels.title + f" of {labels.file}" * (labels.file != data.file.name)
     say(f"Target: {where}, with {counted(len(counts), 'class')}: {sizes}")
     if classes.merged:
         say(f"Taken as other spellings of these: {listed([quoted(word) for word in classes.merged])}")
     if unlabelled:
-        say(f"Left out {counted(unlabelled, 'row')} with no label, from line {labels.lines[classes.codes.argmin()]}")
+        say(f"Left out {counted(unlabelled, 'row')} with no label, from line {data.lines[classes.codes.argmin()]}")
 
 
-def _role(column: Column) -> str:
-    if column.role == CATEGORY:
-        return f"category, {counted(column.width, 'value')}"
-    return column.role if column.role in (NUMBER, TARGET) else f"{column.role}, left out"
+def _report_ranking(data: TrainingSet, trained: Trained, rows: np.ndarray) -> None:
+    shares = zip(trained.columns(), trained.model.feature_importances_, strict=True)
+    ranked = sorted((pair for pair in shares if pair[0].role != "drop"), key=lambda pair: -pair[1])
+    if len(ranked) < 2:
+        return
+    ranking = [f"{printable(trained.title(column.key))} {share:.0%}" for column, share in ranked]
+    say(f"Columns by importance: {listed(ranking, 10)}")
+    for column, _ in ranked[:3]:
+        if column.role != "text" and _gives_label_away(data, column, _spread(rows, _MOST_TRIED)):
+            say(
+                f"warning: {data.file.title(data.positions[column.key])} alone gives the label away. "
+                "If it is not known before the label is, leave it out with --drop."
+            )
 
 
-def report_fit(model: Any, n_rows: int, seconds: float, accuracy: float) -> None:
-    say(
-        f"Trained on {counted(n_rows, 'row')} and {counted(model.n_features_in_, 'feature')} in {seconds:.3f} s: "
-        f"{counted(model.n_iter_, 'epoch')}, {counted(model.n_updates_, 'update')}"
-        f"{', converged' * bool(model.converged_)}. Training accuracy {accuracy:.2%}"
-    )
+def _gives_label_away(data: TrainingSet, column: Column, rows: np.ndarray) -> bool:
+    """Whether a model of this column, trained on half of the rows, makes next to no mistakes on the others."""
+    rows = rows[np.argsort(data.classes.codes[rows], kind="stable")]
+    alone = data._replace(X={"alone": data.X[column.key]})
+    training, test = np.sort(rows[::2]), np.sort(rows[1::2])
+    baseline_mistakes = len(test) - np.bincount(data.classes.codes[test]).max()
+    if baseline_mistakes < 5:
+        return False
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            model = TablePerceptron(roles={"alone": column.role})
+            model.fit(alone.features(training), data.targets(training))
+            accuracy = model.score(alone.features(test), data.targets(test))
+        except PerceptronError:  # half of a column may be unusable, for example empty
+            return False
+    return (1 - accuracy) * len(test) <= 0.05 * baseline_mistakes
+
+
+def _spread(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, at random, since a fixed stride can keep step with the labels."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))

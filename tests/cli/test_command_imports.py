@@ -39,7 +39,7 @@ def test_every_command_has_help_with_an_example(run, command):
 
 @pytest.mark.parametrize("line", ["--help", "verify"])
 def test_numpy_alone_is_enough(line):
-    done = without([*HEAVY, "pyarrow", "tqdm", "charset_normalizer"], line)
+    done = without([*HEAVY, "pyarrow", "tqdm", "chardet"], line)
     assert done.returncode == 0 and done.stdout.endswith("[]\n"), done.stderr
 
 

@@ -1,10 +1,9 @@
 """The commands, as a user runs them."""
 
-import codecs
 import csv
 import gzip
-import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 import pytest
 
 import perceptron_ext
-from perceptron_ext import Perceptron
+from perceptron_ext import KernelPerceptron, Perceptron, TablePerceptron
 from perceptron_ext.datasets import load_iris
 
 pytest.importorskip("pyarrow")
@@ -45,13 +44,14 @@ def test_the_course_exercise_is_one_line(run, backend, index, columns):
 @pytest.mark.parametrize(
     ("flags", "build"),
     [
-        ("", lambda: Perceptron()),
+        ("", lambda: TablePerceptron()),
+        ("--linear --eta0 .5", lambda: TablePerceptron(Perceptron(eta0=0.5), curves=False)),
         ("--classic --max-iter 7 --eta0 .1", lambda: Perceptron.classic(max_iter=7, eta0=0.1)),
         (
             "--no-scale --keep best --tol none --max-iter 9",
-            lambda: Perceptron(scale=False, keep="best", tol=None, max_iter=9),
+            lambda: TablePerceptron(Perceptron(scale=False, keep="best", tol=None, max_iter=9)),
         ),
-        ("--kernel poly --degree 2", lambda: perceptron_ext.KernelPerceptron(kernel="poly", degree=2)),
+        ("--kernel poly --degree 2", lambda: TablePerceptron(KernelPerceptron(kernel="poly", degree=2), curves=False)),
     ],
 )
 @pytest.mark.filterwarnings("ignore::perceptron_ext.exceptions.ConvergenceWarning")
@@ -70,11 +70,11 @@ def test_the_report_says_what_was_read(run, put):
     for part in [
         "UTF-16, semicolon-separated, header",
         "6 rows, 4 columns",
-        "row number, left out: id",
+        "left out (an identifier): id",
         "number: size",
     ]:
         assert part in outcome.err
-    assert "category, 2 values: coat" in outcome.err and "'cat' (3), 'dog' (3)" in outcome.err
+    assert "category: coat" in outcome.err and "'cat' (3), 'dog' (3)" in outcome.err
     assert "Training accuracy 100.00%" in outcome.err and not outcome.out
 
 
@@ -106,11 +106,11 @@ def test_no_row_to_predict_is_taken_for_a_header_or_a_title(run, put, new):
     assert len(results(run("predict m.npz", put(new)))) == new.count("\n")
 
 
-def test_a_gap_takes_the_training_median_and_a_new_category_is_none(run, put):
+def test_a_new_category_is_none_and_is_reported(run, put):
     run("train --model m.npz", put(PETS))
-    outcome = run("predict m.npz --scores", put("size,coat\nNA,fur\n4.75,fur\n3,scales\n3,\n3,fur\n"))
-    gap, median, new, none, fur = results(outcome)
-    assert gap == median and new == none != fur and "'scales' in column 2" in outcome.err
+    outcome = run("predict m.npz --scores", put("size,coat\n3,scales\n3,\n3,fur\n"))
+    new, none, fur = results(outcome)
+    assert new == none != fur and "'scales' in column 2" in outcome.err
 
 
 @pytest.mark.parametrize(
@@ -138,6 +138,10 @@ def test_a_failed_prediction_keeps_the_old_output(run, put, blocks, new, message
         ("train data.csv --model nowhere/m.npz", "no folder"),
         ("train data.csv --predict data.csv -o out.xlsx", "written as CSV"),
         ("train data.csv -o out.csv", "--predict"),
+        ("train data.csv --json", "--holdout or --folds"),
+        ("train data.csv --folds 7", "more than the 6 labelled rows"),
+        ("train data.csv --predict data.csv -o o.csv --keep-columns kind --result-name kind", "two columns headed"),
+        ("train data.csv --predict data.csv -o o.csv --keep-columns name", "no column 'name'"),
         ("train - --predict -", "Only one file"),
         ("train absent.csv", "absent.csv: No such file"),
         ("train data.csv --eta0 -1", "eta0"),
@@ -153,14 +157,6 @@ def test_a_bad_command_gets_one_message_and_loses_nothing(run, put, line, messag
     assert Path("data.csv").read_text() == PETS and sorted(os.listdir()) == ["data.csv", "link.csv", "m"]
 
 
-def test_labels_stay_text_in_a_spreadsheet(run, put):
-    labels = ["=1+1", "@SUM(A1)", "-2+3", "+cmd", "-1", "+1", "a,b", "山鸢尾"]
-    pd.DataFrame({"code": list("abcdefgh") * 3, "y": labels * 3}).to_csv("data.csv", index=False)
-    run("train data.csv --predict data.csv -o out.csv")
-    assert Path("out.csv").read_bytes().startswith(codecs.BOM_UTF8)
-    assert pd.read_csv("out.csv")["result"][:8].tolist() == ["'" + label for label in labels[:4]] + labels[4:]
-
-
 def test_terminal_codes_in_a_file_are_shown_and_not_obeyed(run, put):
     outcome = run("train --holdout .5", put(PETS.replace("cat", "\x1b[2Jcat").replace("size", "\x1b[2Jsize")))
     assert "\x1b" not in outcome.out + outcome.err and "\\x1b[2Jcat" in outcome.out
@@ -171,94 +167,16 @@ def test_standard_input_may_be_gzipped(run, put):
     assert run("predict m.npz -", stdin=b"size,coat\n9,hair\n").out == "result\ndog\n"
 
 
-def test_evaluate_agrees_with_scikit_learn(run, put, iris):
-    metrics = pytest.importorskip("sklearn.metrics")
-    predicted = results(run(f"train {iris} --drop pl pw --model m.npz --predict {iris}"))
-    truth = [str(label) for label in y]
-    result = json.loads(run(f"evaluate m.npz {iris} --json").out)
-    assert result["accuracy"] == metrics.accuracy_score(truth, predicted) < 1
-    assert result["confusion_matrix"] == metrics.confusion_matrix(truth, predicted).tolist()
-    ours = [list(each.values()) for each in result["classes"].values()]
-    assert np.allclose(ours, np.transpose(metrics.precision_recall_fscore_support(truth, predicted)))
-    labels = put("\n".join(["target", *truth]), "labels.csv")
-    assert f"Accuracy {result['accuracy']:.2%}" in run(f"evaluate m.npz {iris} --labels {labels}").out
-
-
-def test_evaluate_names_new_labels_and_skips_missing_ones(run, put):
-    run("train --model m.npz", put(PETS))
-    outcome = run("evaluate m.npz --json", put("size,coat,kind\n1,fur,CAT\n9,hair,wolf\n9,hair,\n"))
-    result = json.loads(outcome.out)
-    assert (result["accuracy"], result["rows"], result["unseen_labels"]) == (0.5, 2, ["wolf"])
-    assert "line 3" in outcome.err and "'wolf'" in outcome.err
-    assert "no column 'kind'" in run("evaluate m.npz", put("size,coat\n1,fur\n"), status=1).err
-
-
-def test_holdout_is_a_result(run, iris):
-    outcome = run(f"train {iris} --holdout .2")
-    assert "of 30)" in outcome.out and "Trained on 120 rows" in outcome.err
-    assert len(results(run(f"train {iris} --holdout .2 --predict {iris}"))) == 150
-
-
 def test_a_libsvm_test_file_may_be_wider_narrower_or_unlabelled(run, put):
     run("train --model m.npz", put("+1 1:1 3:1\n-1 2:1\n"))
     for new in ["0 1:1 3:1 9:-50\n0 2:1\n", "0 1:1\n0 2:1\n", "1:1\n2:1\n"]:
         assert results(run("predict m.npz", put(new))) == ["+1", "-1"]
 
 
-@pytest.mark.parametrize("names", [True, False])
-def test_a_model_from_python_works(run, put, iris, names):
-    frame = pd.read_csv(iris)
-    model = Perceptron().fit(frame.iloc[:, :4] if names else X, y)
-    model.save("m.npz")
-    (frame.iloc[:, ::-1] if names else frame).to_csv("new.csv")
-    assert results(run("predict m.npz new.csv")) == [str(label) for label in model.predict(X)]
-    assert json.loads(run("evaluate m.npz new.csv --json").out)["accuracy"] == np.mean(model.predict(X) == y)
-    assert "line 2, column 2: the number is missing" in run("predict m.npz", put("1,2,3,5\n1,,3,4\n"), status=1).err
-
-
-STORED = {
-    "labels": ["no", "yes"],
-    "target": "y",
-    "first_index": None,
-    "columns": [
-        {"name": "x", "role": "number", "median": 2.0},
-        {"name": "c", "role": "category", "categories": [1.0, "a"]},
-        {"name": "y", "role": "target"},
-    ],
-}
-
-
-def test_the_stored_columns_have_the_documented_form(run, put):
-    from perceptron_ext._loading import read
-
-    run("train --model m.npz", put("x,c,y\n1,a,no\n5,1,yes\n2,a,no\n"))
-    assert read("m.npz")[1] == {"table": STORED}
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        {"labels": ["no"]},
-        {"labels": [0, 1]},
-        {"target": 3},
-        {"first_index": 1},
-        {"columns": None},
-        {"columns": STORED["columns"][1:]},
-        {"columns": [7]},
-        {"columns": [{"name": "x", "role": "number", "median": "2"}] * 3},
-        {"columns": [{"name": "x", "role": "category", "categories": [[], {}, None]}]},
-        {"columns": [*STORED["columns"], {"name": "z", "role": "magic"}]},
-    ],
-)
-def test_stored_columns_that_cannot_be_right_are_refused(run, put, change):
-    Perceptron().fit(np.eye(3), [0, 1, 0])._save("m.npz", {"table": STORED | change})
-    assert "m.npz is damaged" in run("predict m.npz", put("x,c\n1,a\n"), status=1).err
-
-
 def test_verify_fails_if_the_backends_differ(run, iris, monkeypatch):
     from types import SimpleNamespace
 
-    assert run(f"verify {iris} --classic --max-iter 5").out
+    assert "identical" in run(f"verify {iris} --classic --max-iter 5").out
     monkeypatch.setattr("perceptron_ext.cli.verify.verify", lambda *_, **__: SimpleNamespace(identical=False))
     assert "identical=False" in run("verify", status=1).out
 
@@ -271,3 +189,22 @@ def test_a_reader_that_stops_early_causes_no_traceback(run, put):
         assert process.stdout.readline() == b"result\n"
         process.stdout.close()
         assert b"Error" not in process.stderr.read()
+
+
+@pytest.mark.parametrize("new", ["review\nworks great\nbroke, sadly\n", "works great\nbroke today\n"])
+@pytest.mark.parametrize("header", ["review,mood\n", ""])
+def test_a_file_of_texts_has_one_on_each_line(run, put, header, new):
+    rows = "".join(f"{thing} is great,good\n{thing} broke,bad\n" for thing in ["the lid", "my pot", "it", "this cup"])
+    run("train --model m.npz", put(header + rows))
+    assert results(run("predict m.npz", put(new))) == ["good", "bad"]
+
+
+def test_the_report_ranks_the_columns_and_points_out_a_leak(run, put):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(300, 3)), columns=["noise", "strong", "weak"])
+    frame["left"] = 3 * frame["strong"] + 1.5 * frame["weak"] + random.normal(size=300) > 0
+    report = run("train", put(frame.to_csv(index=False))).err
+    assert re.search(r"importance: strong \d+%, weak \d+%, noise", report) and "away" not in report
+    for leak in [np.where(frame["left"], "closed", "open"), frame["left"] * (1 + random.random(300))]:
+        report = run("train --target left", put(frame.assign(status=leak).to_csv(index=False))).err
+        assert "('status') alone gives the label away" in report

@@ -1,17 +1,15 @@
 """Damaged and oversized files end in a result or in one clear message."""
 
 import gzip
+import lzma
 import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from test_table_formats import FORMS, NAMES, ROWS, workbook
-
-import perceptron_ext
+from test_table_formats import FORMS, NAMES, ROWS, zipped
+from test_workbooks import ODS_EMPTY_ROWS, ODS_GAP, ods_of, ods_row, workbook, xlsx_of
 
 pytest.importorskip("pyarrow")
 
@@ -63,35 +61,49 @@ def test_damaged_workbooks(run, put):
     check()
 
 
-MILLION = range(1_000_000)
+CORNER = '<row r="1"><c r="A1"><v>1</v></c></row><row r="{0}"><c r="CU{0}"><v>1</v></c></row>'
 OVERSIZED = {
-    "index": (lambda: "1 1:1\n0 1000000000000:1\n", "", "past the limit of 67,108,864"),
-    "weights": (lambda: "".join(f"{i % 10} 60000000:1\n" for i in range(40)), "", "limit is 4 GiB"),
-    "target": (lambda: "".join(f"{i % 7},c{i}\n" for i in MILLION), "", "1,000,000 distinct values"),
-    "categories": (lambda: "".join(f"k{i},{i % 2}\n" for i in MILLION), "--categories 1", "1,000,000 categories"),
-    "identifiers": (lambda: "".join(f"k{i},{i % 2}\n" for i in MILLION), "", "column 1 is free text"),
-    "columns": (lambda: ("1," * 200_000 + "1\n") * 2, "", "limit for a table is 100,000"),
-    "line": (lambda: gzip.compress(b"1," * 2**20) * 2000, "", "limit of 16 MiB"),
+    "index": (lambda: "1 1:1\n0 1000000000000:1\n", "past the limit of 67,108,864"),
+    "weights": (lambda: "".join(f"{i % 10} 60000000:1\n" for i in range(40)), "limit is 4 GiB"),
+    "target": (lambda: "".join(f"{i % 7},c{i}\n" for i in range(1_000_000)), "1,000,000 distinct values"),
+    "categories": (lambda: "".join(f"k{i // 2},{i % 2}\n" for i in range(300_000)), "150,000 categories"),
+    "columns": (lambda: ("1," * 200_000 + "1\n") * 2, "limit for a table is 100,000"),
+    "line": (lambda: gzip.compress(b"1," * 2**20) * 2000, "limit of 16 MiB"),
+    "gzip": (lambda: gzip.compress(b"1.5,0\n2.5,1\n" * 2**18) * 2000, "250 times its size"),
+    "xz": (lambda: lzma.compress(b"1.5,0\n2.5,1\n" * 2**18, preset=0) * 2000, "250 times its size"),
+    "gzipped workbook": (lambda: gzip.compress(b"PK\3\4" + bytes(2**22)) * 2000, "250 times its size"),
+    "workbook part": (lambda: xlsx_of(" " * 2**26), "250 times its size"),
+    "far corner": (lambda: xlsx_of(CORNER.format(1_000_000)), "row 1,000,000 and column 99"),
+    "near corner": (lambda: zipped({"a.xlsx": xlsx_of(CORNER.format(400_000))}), "row 400,000 and column 99"),
+    "unaddressed": (lambda: xlsx_of(f'<row r="999999">{"<c><v>1</v></c>" * 99}</row>'), "row 999,999 and column 99"),
+    "ods": (lambda: ods_of(ods_row([1]) + ODS_EMPTY_ROWS + ods_row([1], ODS_GAP)), "row 999,002 and column 100"),
 }
+needs_limits = pytest.mark.skipif(
+    sys.platform != "linux" or "asan" in os.environ.get("LD_PRELOAD", ""),
+    reason="needs Linux's limit on address space, of which the sanitiser reserves terabytes",
+)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
-@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="the sanitiser reserves terabytes of addresses")
+@needs_limits
 @pytest.mark.parametrize("case", OVERSIZED)
-def test_input_past_a_limit_is_refused_within_2_gb(put, case):
-    content, flags, message = OVERSIZED[case]
-    capped = "import resource, runpy; resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2); runpy.run_module"
-    done = subprocess.run(
-        [
-            sys.executable,
-            "-c",
-            capped + "('perceptron_ext', run_name='__main__')",
-            "train",
-            put(content()),
-            *flags.split(),
-        ],
-        env={**os.environ, "PYTHONPATH": str(Path(perceptron_ext.__file__).parents[1])},
-        capture_output=True,
-        text=True,
-    )
+def test_input_past_a_limit_is_refused_within_1_gb(process, put, case):
+    content, message = OVERSIZED[case]
+    cap = "import os, resource; resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))"
+    done = process(f"train {put(content())}", f"{cap}; os.environ['OMP_NUM_THREADS'] = '2'")
     assert done.returncode == 1 and message in done.stderr and done.stderr.count("\n") == 1, done.stderr
+
+
+@needs_limits
+def test_a_table_is_read_where_no_thread_can_start(process, run, put):
+    import resource
+
+    def forbid_threads():
+        """A thread's stack is as large as this limit, which the address space cannot hold."""
+        resource.setrlimit(resource.RLIMIT_STACK, (2**33, resource.RLIM_INFINITY))
+        resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
+
+    line = f"train {put(FORMS['clean'])} --predict data.csv --scores"
+    small_pieces = "import os; os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"
+    small_pieces += "from perceptron_ext.cli.readers import packing; packing.PIECE_BYTES = 64"
+    done = process(line, small_pieces, preexec_fn=forbid_threads)
+    assert (done.returncode, done.stdout) == (0, run(line).out), done.stderr

@@ -37,9 +37,15 @@ def test_it_trains_with_no_flag_but_the_target(run, shared_data, name, flags, n_
     assert f"{n_rows:,} rows, {n_columns} columns" in report and f"Trained on {n_rows:,} rows" in report
 
 
-@pytest.mark.parametrize("flags", ["", "--target 1"])
-def test_free_text_is_called_so(run, shared_data, flags):
-    assert "is free text" in run(f"train {flags}", shared_data / "sms.tsv", status=1).err
+def test_text_is_learnt_from_and_is_no_target(run, shared_data):
+    assert "is free text" in run("train", shared_data / "sms.tsv", status=1).err
+    assert json.loads(run("train --target 1 --holdout .2 --json", shared_data / "sms.tsv").out)["accuracy"] > 0.98
+
+
+@pytest.mark.parametrize(("name", "accuracy"), [("trec", 0.87), ("waimai", 0.88)])
+def test_a_set_of_texts_needs_no_flag(run, shared_data, name, accuracy):
+    run("train --model m.npz", shared_data / f"text/{name}-train.csv.gz")
+    assert json.loads(run("evaluate --json m.npz", shared_data / f"text/{name}-test.csv.gz").out)["accuracy"] > accuracy
 
 
 @pytest.mark.parametrize(

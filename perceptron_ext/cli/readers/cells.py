@@ -1,92 +1,144 @@
-"""Sorting the cells of a block into numbers, words and missing values."""
+"""Splitting a block of lines into columns, and reading the columns of numbers."""
 
-import mmap
-from typing import NamedTuple
+import csv
+import functools
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrow import Strings, distinct, from_numpy, pa, pc, strings, to_bytes, to_numpy
-from .spelling import COULD_BE_NUMBER, MISSING, to_number
+from ..._table.arrow import distinct, from_numpy, pa, strings
+from ..._table.cells import Words
+from ..._table.numbers import parse_numbers
+from ..._table.spelling import MISSING
+from ...exceptions import InputError, require
+from ..wording import counted
+from .source import MAX_LINE_BYTES, Block, find_all, row_ends
 
-_MISSING = strings(MISSING)
+arrow_csv: Any = require("pyarrow.csv", "cli")
+pa.enable_signal_handlers(False)  # they need a thread, and Ctrl-C is noticed after each block anyway
+csv.field_size_limit(8 * MAX_LINE_BYTES)
+_GAPS = [space + gap for gap in [*MISSING, "-", ".", "None"] for space in ("", " ")]
 
 
-class Words(NamedTuple):
-    """The cells of a column that are neither numbers nor missing."""
-
-    rows: np.ndarray
-    cells: Strings
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
 
 
-class Chunk(NamedTuple):
-    """Some rows of a table. No column has a type yet, since that depends on all of its rows."""
+class Shape(NamedTuple):
+    """How the rows of a file are split."""
+
+    separator: str
+    width: int
+    needed: int  # a row may end after this many cells
+
+
+class Split(NamedTuple):
+    """The rows of a block. An empty line is no row, but a line of bare separators is one, as it is for pandas."""
 
     lines: np.ndarray
-    numbers: np.ndarray  # one row for each column; NaN for a word or a missing value
-    words: dict[int, Words]
-    labels: Strings | None
+    filled: np.ndarray  # whether each row has any cell
+    columns: dict[int, Any]
 
 
-def parse(columns: list[Strings], n_rows: int, decimal: str | None) -> tuple[np.ndarray, dict[int, Words]]:
-    """The `numbers` and `words` of a chunk."""
-    # The allocator keeps what is freed. A mapping goes back to the system as soon as its chunk is in the matrix.
-    memory = mmap.mmap(-1, 8 * len(columns) * n_rows + 8, access=mmap.ACCESS_COPY)
-    numbers = np.ndarray((len(columns), n_rows), np.float64, memory)
-    words = {}
-    # Some 100,000 cells at a time stay in the cache, and spare a wide table a call for each column.
-    step = max(1, 100_000 // n_rows)
-    for start in range(0, len(columns), step):
-        group = columns[start : start + step]
-        if (values := _plain_numbers(group, decimal)) is not None:
-            numbers[start : start + step] = values.reshape(len(group), n_rows)
-            continue
-        for j, cells in enumerate(group, start):
-            if (values := _plain_numbers([cells], decimal)) is None:
-                values, found = _mixed(cells, decimal)
-                if len(found.rows):
-                    words[j] = found
-            numbers[j] = values
-    return numbers, words
+def single_spaced(text: bytes) -> bytes:
+    """Lines with one space for each run of spaces and tabs, and none at either end."""
+    text = text.replace(b"\t", b" ")
+    blank = np.frombuffer(text, np.uint8) <= ord(" ")
+    if not (blank[1:] & blank[:-1]).any():  # much quicker than the searches below
+        return text.removeprefix(b" ")
+    while len(shorter := text.replace(b"  ", b" ")) < len(text):
+        text = shorter
+    return text.replace(b" \n", b"\n").replace(b"\n ", b"\n").removeprefix(b" ")
 
 
-def _plain_numbers(columns: list[Strings], decimal: str | None) -> np.ndarray | None:
-    """The values of columns that hold only plain numbers and missing values, as most do."""
-    cells, n_rows = pa.concat_arrays(columns), len(columns[0])
-    # Arrow is slow to fail on many cells, so the tops of the columns are tried first.
-    tops = [top.strip() for top in cells.take(from_numpy(np.arange(0, len(cells), n_rows)[:50])).to_pylist()]
-    if any(top not in MISSING and to_number(top) is None for top in tops):
-        return None
-    text = to_bytes(cells)
-    if decimal == ",":
-        if b"." in text:
-            return None
-        buffers = [None, cells.buffers()[1], pa.py_buffer(text.replace(b",", b"."))]
-        cells = pa.Array.from_buffers(cells.type, len(cells), buffers)
-    if b" " in text or b"\t" in text:
-        cells = pc.ascii_trim_whitespace(cells)
-    present = to_numpy(pc.binary_length(cells), np.int64) > 0
-    if any(mark in text for mark in (b"?", b"N", b"n")):
-        present &= ~to_numpy(pc.is_in(cells, value_set=_MISSING), bool)
+def records(block: Block, separator: str) -> Iterator[Record]:
+    """Rows of any width, by Python's csv module. A quote that is never closed is an ordinary character."""
+    lines = (single_spaced(block.text) if separator == " " else block.text).decode().split("\n")
+    reader = functools.partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    at = 0
+    while at < len(lines):
+        line, used = lines[at], 1
+        cells = next(reader([line + "\n"])) if '"' in line else line.split(separator)
+        if cells[-1].endswith("\n"):
+            onward = reader((lines[i] + "\n" for i in range(at, len(lines))), strict=True)
+            try:
+                cells, used = next(onward), onward.line_num
+            except csv.Error:
+                cells = line.split(separator)
+        if len(cells) > 1 or line.strip():
+            yield Record(block.line + at, cells)
+        at += used
+
+
+def split(block: Block, shape: Shape, wanted: Sequence[int], plain: Collection[int], decimal: str, file: str) -> Split:
+    """The `wanted` columns as strings, or, where Arrow can read all the `plain` ones as numbers, those as float64."""
+    text = single_spaced(block.text) if shape.separator == " " else block.text
+    ends = row_ends(text, shape.separator)
+    if ends is not None and len(ends) and ends[-1] == len(text) - 1:
+        for numbers in [plain, ()] if plain else [()]:
+            if (table := _read_csv(text, shape, wanted, numbers, decimal)) is not None:
+                columns = {j: column.chunk(0) for j, column in zip(wanted, table.columns, strict=True)}
+                return Split(*_rows_between(Block(block.line, text), ends, shape.separator), columns)
+    return _split_irregular(block, shape, wanted, file)
+
+
+def as_numbers(cells: Any, decimal: str | None) -> Any:
+    """The cells as float64, if each is a number or a gap. Otherwise they stay as they are."""
+    if not pa.types.is_large_string(cells.type):
+        return cells
+    words = Words(*distinct(cells))
+    parsed = parse_numbers(words, decimal)
+    return cells if parsed.strays else from_numpy(parsed.values[words.codes])
+
+
+def _read_csv(text: bytes, shape: Shape, wanted: Sequence[int], numbers: Collection[int], decimal: str) -> Any:
+    """Arrow's table, or None for uneven rows, a word among the numbers, or a system that lets it start no thread."""
+    types = {str(j): pa.float64() if j in numbers else pa.large_string() for j in wanted}
+    names = [str(j) for j in range(shape.width)]
     try:
-        if present.all():
-            values = to_numpy(cells, np.float64)
-        else:  # Arrow skips the cells that a bitmap marks as null
-            buffers = [pa.py_buffer(np.packbits(present, bitorder="little")), *cells.buffers()[1:]]
-            values = np.where(present, to_numpy(pa.Array.from_buffers(cells.type, len(cells), buffers), float), np.nan)
-    except pa.ArrowInvalid:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            arrow_csv.ParseOptions(delimiter=shape.separator, newlines_in_values=b'"' in text),
+            arrow_csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=_GAPS,
+                decimal_point=decimal,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowException:
         return None
-    return None if np.isinf(values).any() else values
+    return table.combine_chunks() if table.num_rows else None
 
 
-def _mixed(cells: Strings, decimal: str | None) -> tuple[np.ndarray, Words]:
-    """Each distinct cell is looked at once, and in Python only if it might be a number."""
-    kinds, codes = distinct(cells)
-    kinds = pc.utf8_trim_whitespace(kinds)
-    values = np.full(len(kinds), np.nan)
-    hopeful = pc.match_substring_regex(kinds, COULD_BE_NUMBER)
-    values[to_numpy(hopeful, bool)] = np.array(
-        [to_number(c, decimal) for c in kinds.filter(hopeful).to_pylist()], float
-    )
-    is_word = np.isnan(values) & ~to_numpy(pc.is_in(kinds, value_set=_MISSING), bool)
-    rows = np.flatnonzero(is_word[codes])
-    return values[codes], Words(rows, kinds.take(from_numpy(codes[rows])))
+def _rows_between(block: Block, ends: np.ndarray, separator: str) -> tuple[np.ndarray, np.ndarray]:
+    """The line of each row that ends at one of `ends`, and whether it has any cell."""
+    text, data = block.text, np.frombuffer(block.text, np.uint8)
+    starts = np.append(0, ends[:-1] + 1)
+    lines = np.searchsorted(find_all(text, "\n"), starts) if b'"' in text else np.arange(len(ends), dtype=np.int64)
+    lines, starts, ends = (each[ends > starts] for each in (lines, starts, ends))
+    filler = f'{separator} \t"'.encode()
+    is_filler = np.zeros(256, bool)
+    is_filler[list(filler)] = True
+    filled = ~(is_filler[data[starts]] & is_filler[data[np.minimum(starts + 1, ends - 1)]] & is_filler[data[ends - 1]])
+    for row in np.flatnonzero(~filled):
+        filled[row] = bool(text[starts[row] : ends[row]].strip(filler))
+    return block.line + lines, filled
+
+
+def _split_irregular(block: Block, shape: Shape, wanted: Sequence[int], file: str) -> Split:
+    rows = list(records(block, shape.separator))
+    filled = [any(map(str.strip, row.cells)) for row in rows]
+    for (line, cells), has_cells in zip(rows, filled, strict=True):
+        if has_cells and (len(cells) < shape.needed or any(map(str.strip, cells[shape.width :]))):
+            raise InputError(
+                f"{file}, line {line}, column {min(len(cells), shape.width) + 1}: this row has "
+                f"{counted(len(cells), 'cell')}, and the table has {counted(shape.needed, 'column')}."
+            )
+        cells += [""] * (shape.width - len(cells))
+    columns = {j: strings([row.cells[j] for row in rows]) for j in wanted}
+    return Split(np.array([row.line for row in rows], np.int64), np.array(filled, bool), columns)

@@ -1,151 +1,127 @@
-"""A file, gzipped or not, or standard input, as blocks of whole UTF-8 lines."""
+"""Text as blocks of whole rows."""
 
-import codecs
-import contextlib
-import gzip
-import io
-import itertools
-import math
-import re
-import sys
-import zlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ...exceptions import InputError, require
-from .sheets import sheet_as_csv
+from ..._threads import for_each, thread_count
+from ...exceptions import InputError
+from . import SEPARATORS
+from .decoding import Decoder
 
-BLOCK_BYTES = 2**21
 MAX_LINE_BYTES = 2**24
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # among more, GBK passes for Korean
-
-
-class Options(NamedTuple):
-    """What the user has said about the files. None means: find out."""
-
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    sheet: str | None = None
+_Result = TypeVar("_Result")
 
 
 class Block(NamedTuple):
-    """Lines that each end in a line feed, and the number of the first."""
+    """UTF-8 lines that each end in a line feed, and the number of the first."""
 
     line: int
     text: bytes
 
 
 class Source:
-    """`head` holds the first lines, for a look at the layout, and `rest` yields the others, once."""
+    """The lines of a file below the first `skip`. `head` holds the first of them, for a look at the layout."""
 
-    def __init__(self, path: str, options: Options) -> None:
-        self.name = "standard input" if path == "-" else path
-        self.encoding = options.encoding
-        self.sheet: str | None = None
-        self.block_bytes = BLOCK_BYTES
-        self._line = 1
-        self.rest = self._blocks(self._decoded(self._bytes(path, options.sheet)))
-        self.head = b""
-        for block in self.rest:
-            self.head += block.text
-            if self._line > 20:
+    def __init__(self, name: str, pieces: Iterable[bytes], decoder: Decoder, skip: int | None) -> None:
+        self.name, self.decoder = name, decoder
+        self.block_bytes = 0  # a block is at least this long
+        self._line = 1  # of the next block
+        self._rest = self._blocks(_with_line_feeds(decoder.to_utf8(pieces)))
+        self.head = Block((skip or 0) + 1, b"")
+        for block in self._rest:
+            self.head = Block(self.head.line, self.head.text + from_line(block, self.head.line).text)
+            if self._line > self.head.line + 20 and self.head.text.strip():
                 break
 
-    def describe(self) -> str:
-        return f"xlsx, sheet {self.sheet!r}" if self.sheet else (self.encoding or "UTF-8").upper().replace("_", "-")
-
-    def _bytes(self, path: str, sheet: str | None) -> Iterator[bytes]:
-        with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as opened:
-            file: Any = opened
-            try:
-                if file.peek(2).startswith(b"\x1f\x8b"):
-                    file = gzip.GzipFile(fileobj=file)
-                if file.peek(4).startswith(b"PK\x03\x04"):
-                    self.sheet, text = sheet_as_csv(file.read(), self.name, sheet)
-                    self.encoding, file = "utf-8", io.BytesIO(text)
-                while piece := file.read(self.block_bytes):
-                    yield piece + file.readline(self.block_bytes // 32)  # whole lines need no more copying
-            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-                raise InputError(f"{self.name}: the gzip file is damaged or cut short ({error}).") from None
-
-    def _decoded(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        decoder = None
-        for piece in itertools.chain(pieces, [b""]):
-            if not self.encoding:
-                if piece.isascii():  # ASCII says nothing of the encoding, and needs none
-                    yield piece
-                    continue
-                piece += next(pieces, b"")
-                self.encoding = self._detect(piece)
-            try:
-                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                yield decoder.decode(piece, final=not piece).encode().replace(codecs.BOM_UTF8, b"")
-            except UnicodeError as error:
-                line = self._line + piece.count(b"\n", 0, getattr(error, "start", 0))
-                raise InputError(
-                    f"{self.name}, line {line}: this is not {self.describe()} text. Name the encoding with --encoding."
-                ) from None
-
-    def _detect(self, text: bytes) -> str:
-        """The detector is shown only the words that are not ASCII: a few labels are lost among the numbers."""
-        cut_short = len(text) >= 2 * self.block_bytes and not text.endswith(b"\n")
-        lines = text.splitlines()[: -1 if cut_short else None]
-        foreign = b",".join(itertools.islice((line for line in lines if not line.isascii()), 1000))
-        words = b" ".join(dict.fromkeys(word for word in re.split(rb"[\s,;]", foreign) if not word.isascii())) + b" "
-        sample = text[:2] if text.startswith((codecs.BOM_LE, codecs.BOM_BE)) else words * (1 + 400 // len(words))
-        found = require("charset_normalizer", "cli").from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
-        if not found:
-            raise self._not_text()
-        return "utf_8" if any("utf_8" in each.could_be_from_charset for each in found) else found.best().encoding
-
-    def _not_text(self) -> InputError:
-        return InputError(
-            f"{self.name} is not text in UTF-8, UTF-16, GB18030 or cp1252, nor an xlsx file. "
-            "Save it as CSV or xlsx, or name its encoding with --encoding."
-        )
+    def map_blocks(self, work: Callable[[Block], _Result], first_line: int = 1) -> Iterator[_Result]:
+        """Yield `work(block)` for each block in order, working on a few at once. The file is read only once."""
+        blocks, n_threads = chain([from_line(self.head, first_line)], self._rest), min(thread_count(None), 8)
+        while batch := list(islice(blocks, n_threads * (1 if self.block_bytes else 2))):
+            yield from _map_in_threads(work, batch, n_threads)
 
     def _blocks(self, pieces: Iterator[bytes]) -> Iterator[Block]:
-        held = b""
-        for piece in pieces:
-            if b"\0" in piece:
-                raise self._not_text()
-            text = held + piece
-            if b"\r" in text:  # a CR at the very end may be half of a CRLF
-                text = text[:-1].replace(b"\r\n", b"\n") if text.endswith(b"\r") else text.replace(b"\r\n", b"\n")
-                text = text.replace(b"\r", b"\n") + b"\r" * (piece or held).endswith(b"\r")
-            if len(text) > MAX_LINE_BYTES and text.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0:
-                raise InputError(
-                    f"{self.name}, line {self._line}: longer than the limit of {MAX_LINE_BYTES >> 20} MiB."
-                )
-            end = _end_of_rows(text)
-            held = text[end:]
-            if end:
-                yield self._numbered(text[:end])
-        if held:
-            yield self._numbered(held.rstrip(b"\r\n") + b"\n")
+        held: list[bytes] = []
+        try:
+            for piece in pieces:
+                held.append(piece)
+                if sum(map(len, held)) >= self.block_bytes:
+                    text = b"".join(held)
+                    end = self._end_of_rows(text)
+                    held = [text[end:]] if end < len(text) else []
+                    if end:
+                        yield self._numbered(text[:end])
+        except UnicodeError as error:
+            before = b"".join(held) + getattr(error, "object", b"")[: getattr(error, "start", 0)]
+            line = self._line + before.count(b"\n")
+            raise InputError(
+                f"{self.name}, line {line}: this is not {self.decoder.encoding} text. "
+                "Name its encoding with --encoding."
+            ) from None
+        if text := b"".join(held):
+            yield self._numbered(text if text.endswith(b"\n") else text + b"\n")
+
+    def _end_of_rows(self, text: bytes) -> int:
+        """Where the last whole row ends. A quoted cell may hold line breaks."""
+        if len(text) > MAX_LINE_BYTES and text.find(b"\n", 0, MAX_LINE_BYTES + 1) < 0:
+            raise InputError(f"{self.name}, line {self._line}: longer than the limit of {MAX_LINE_BYTES >> 20} MiB.")
+        ends = row_ends(text, "".join(SEPARATORS.values())) if b'"' in text else None
+        if ends is None or (not len(ends) and len(text) > MAX_LINE_BYTES):
+            return text.rfind(b"\n") + 1
+        return int(ends[-1]) + 1 if len(ends) else 0
 
     def _numbered(self, text: bytes) -> Block:
         block = Block(self._line, text)
-        self._line += count(text, b"\n")
+        self._line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # quicker than bytes.count
         return block
 
 
-def count(text: bytes, character: bytes) -> int:
-    """`bytes.count`, several times as fast and without the GIL."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+def from_line(block: Block, line: int) -> Block:
+    """The part of `block` that begins at `line`."""
+    return block if line <= block.line else Block(line, block.text.split(b"\n", line - block.line)[-1])
 
 
-def _end_of_rows(text: bytes) -> int:
-    """The last line end that is outside quotes, or just the last if none nearby is."""
-    last = end = text.rfind(b"\n") + 1
-    quotes = count(text, b'"') - text.count(b'"', end) if b'"' in text else 0
-    for _ in range(1000):
-        if quotes % 2 == 0:
-            return end
-        start = text.rfind(b"\n", 0, end - 1) + 1
-        quotes, end = quotes - text.count(b'"', start, end), start
-    return last
+def find_all(text: bytes, character: str) -> np.ndarray:
+    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord(character))
+
+
+def row_ends(text: bytes, separators: str) -> np.ndarray | None:
+    """The places of the line feeds that lie outside quotes, or None if a quote stands in the middle of a cell."""
+    ends = find_all(text, "\n")
+    if b'"' not in text:
+        return ends
+    quotes, padded = find_all(text, '"'), np.frombuffer(b"\n" + text + b"\n", np.uint8)
+    is_border = np.zeros(256, bool)
+    is_border[list(f'{separators}"\n'.encode())] = True
+    before_opening, after_closing = padded[quotes[::2]], padded[quotes[1::2] + 2]
+    if not (is_border[before_opening].all() and is_border[after_closing].all()):
+        return None
+    return ends[np.searchsorted(quotes, ends) % 2 == 0]
+
+
+def _with_line_feeds(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Every kind of line end becomes a line feed, also where a CRLF is cut in two."""
+    after_return = False
+    for piece in filter(None, pieces):
+        text = piece.removeprefix(b"\n") if after_return else piece
+        after_return = piece.endswith(b"\r")
+        yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def _map_in_threads(work: Callable[[Block], _Result], blocks: list[Block], n_threads: int) -> Iterator[_Result]:
+    """The first error in the file is the one that is raised, whichever thread meets its own first."""
+    outcomes: list[Any] = [None] * len(blocks)
+
+    def attempt(place: int) -> None:
+        try:
+            outcomes[place] = work(blocks[place])
+        except InputError as error:
+            outcomes[place] = error
+
+    for_each(attempt, range(len(blocks)), n_threads)
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            raise outcome
+        yield outcome

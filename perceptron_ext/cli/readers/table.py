@@ -1,75 +1,89 @@
-"""A delimited table, read in chunks."""
+"""What a table offers, whichever format it comes from."""
 
-import itertools
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import TypeVar
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from ..._table.spelling import Lookup
+from ..._table.tables import MAX_TABLE_COLUMNS
 from ...exceptions import InputError
-from . import SEPARATORS
-from .arrow import in_threads, pc
-from .cells import Chunk, parse
-from .layout import SAVED_INDEX, counts_up, find_layout
-from .records import split
-from .source import Block, Options, Source
-from .spelling import Lookup
-from .wording import column_title, counted, listed, quoted
+from ..wording import listed, quoted
+from . import Habits
+from .decoding import Decoder
+from .header import counts_up
 
-_Result = TypeVar("_Result")
+SAVED_INDEX = re.compile(r"Unnamed: \d+(\.\d+)?")  # what pandas calls a column with no heading, and so do we
 
 
-class Table:
-    def __init__(
-        self, source: Source, options: Options, known: Collection[str] | None = None, labels: bool = False
-    ) -> None:
-        self.source, self.name = source, source.name
-        self.layout = find_layout(source, options, known, labels)
-        self.names = self.layout.names
-        # Each column of each block has a fixed cost, so a wide table needs larger blocks.
-        source.block_bytes *= min(1 + self.layout.width // 512, 4)
+class Chunk(NamedTuple):
+    """Some rows of a table. Columns are Arrow arrays, and are found by their position in the file."""
 
-    def describe(self) -> str:
-        layout, parts = self.layout, [self.source.describe()]
-        if not self.source.sheet and layout.width > 1:
-            parts += [f"{name}-separated" for name, mark in SEPARATORS.items() if mark == layout.separator]
-        parts += ["decimal commas"] * (layout.decimal == ",")
-        parts += [f"{counted(layout.titles, 'title row')} skipped"] * (layout.titles > 0)
-        return ", ".join([*parts, "header" if self.names else "no header"])
+    lines: np.ndarray
+    row_numbers: np.ndarray  # as pandas gives them, counting rows of empty cells too
+    values: dict[int, Any]
+    texts: dict[int, Any]  # cells as they were typed
+
+
+class Table(ABC):
+    name: str
+    description: str
+    decoder: Decoder
+    names: list[str] | None  # None without a header
+    width: int
+    filled: list[int]  # the columns that have a heading or, in the sample, a value
+    sample: list[Sequence[str]]  # the first cells of each column
+    n_records = 0  # the rows read so far, those of empty cells included
+
+    @abstractmethod
+    def chunks(self, values: Sequence[int], numbers: Collection[int], texts: Sequence[int]) -> Iterator[Chunk]:
+        """Read the file, once. Those of the `values` that are named in `numbers` become float64 wherever they can."""
+
+    def habits(self) -> Habits:
+        return Habits()
+
+    def is_saved_index(self, column: int) -> bool:
+        return self.names is not None and bool(SAVED_INDEX.fullmatch(self.names[column]))
 
     def has_row_numbers(self, column: int) -> bool:
-        """Whether the heading or the first rows show a saved index."""
-        saved = self.names is not None and SAVED_INDEX.fullmatch(self.names[column])
-        return bool(saved) or counts_up([row[column] for row in self.layout.sample])
+        return self.is_saved_index(column) or counts_up(self.sample[column])
 
     def title(self, column: int) -> str:
-        return column_title(column, self.names[column] if self.names else None)
-
-    def cell(self, line: int, column: int) -> str:
-        """Where a cell is, for a message."""
-        return f"{self.name}, line {line}, {self.title(column)}"
+        """What a message calls a column."""
+        named = self.names and not self.is_saved_index(column)
+        return f"column {column + 1}" + (f" ({quoted(self.names[column])})" if self.names and named else "")
 
     def find(self, column: str) -> int:
         """The position of a column given by name or, failing that, by number from 1."""
         if self.names and (position := Lookup(self.names).find(column)) >= 0:
             return position
-        if column.isdecimal() and len(column) < 10 and 1 <= int(column) <= self.layout.width:
+        if column.isdecimal() and len(column) < 10 and 1 <= int(column) <= self.width:
             return int(column) - 1
-        names = (
-            f"Its columns are {listed([quoted(n) for n in self.names if n], 30)}" if self.names else "It has no header"
-        )
+        self.decoder.confirm(self.names or [])
+        names = f"Its columns are {listed(list(map(quoted, self.names)), 30)}" if self.names else "It has no header"
+        raise InputError(f"{self.name} has no column {quoted(column)}. {names}; a number from 1 to {self.width} works.")
+
+
+def check_width(file: str, width: int) -> None:
+    if width > MAX_TABLE_COLUMNS:
         raise InputError(
-            f"{self.name} has no column {quoted(column)}. {names}; a number from 1 to {self.layout.width} works."
+            f"{file} has {width:,} columns, and the limit for a table is {MAX_TABLE_COLUMNS:,}. "
+            "Use the LIBSVM format for wider data."
         )
 
-    def read(self, columns: Sequence[int], target: int | None, then: Callable[[Chunk], _Result]) -> Iterator[_Result]:
-        """Yield `then(chunk)` for each chunk of `columns`, in order. The `target` column stays text."""
-        layout = self.layout
 
-        def work(block: Block) -> list[_Result]:
-            lines, cells = split(block, layout.separator, layout.width, layout.filled[-1] + 1, self.name)
-            if not len(lines):
-                return []
-            labels = None if target is None else pc.utf8_trim_whitespace(cells[target])
-            return [then(Chunk(lines, *parse([cells[j] for j in columns], len(lines), layout.decimal), labels))]
-
-        first = Block(layout.first_line, self.source.head.split(b"\n", layout.first_line - 1)[-1])
-        return itertools.chain.from_iterable(in_threads(work, itertools.chain([first], self.source.rest)))
+def unique_names(headings: Sequence[str]) -> list[str]:
+    """As in pandas, an empty heading becomes "Unnamed: 0", and one that recurs becomes name.1, name.2 and so on."""
+    seen: Counter[str] = Counter()
+    names = []
+    for position, heading in enumerate(headings):
+        name = heading or f"Unnamed: {position}"
+        while seen[name]:
+            seen[name] += 1
+            name = f"{name}.{seen[name] - 1}"
+        seen[name] += 1
+        names.append(name)
+    return names

@@ -1,5 +1,6 @@
 """Users' text and counts, as messages show them."""
 
+import sys
 from collections.abc import Sequence
 
 
@@ -20,5 +21,6 @@ def listed(items: Sequence[str], most: int = 12) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
-def column_title(position: int, name: str | None) -> str:
-    return f"column {position + 1}" + (f" ({quoted(name)})" if name else "")
+def say(*lines: str) -> None:
+    """Reports go to standard error, which leaves standard output to the results."""
+    print(*lines, sep="\n", file=sys.stderr)
