@@ -58,6 +58,16 @@ class Data(NamedTuple):
             X = whole @ whole.T / 999_983
         elif self.kind == "ties":
             X = np.sign(whole) * 1.0
+        elif self.kind == "typos":
+            X[draws(8, (n, d), n) == 0] = 999_999
+            X[:, 2] = np.where(draws(9, n, 40), 2000 + whole[:, 2] / 97, 0)
+            X[0, 0], X[2, 1], X[n // 2, -1] = -9999, 1e7, 12_345
+        elif self.kind == "unit rows":
+            X = whole / np.sqrt((whole * whole).sum(axis=1, keepdims=True))
+        elif self.kind == "rare":
+            X, y = whole**3 / 997, (draws(8, n, 150) == 0).astype(int)
+        elif self.kind == "drift":
+            y[n // 2 :] = (y[n // 2 :] + 1) % n_classes
         else:
             X = (whole % 256 if self.kind == "uint8" else X).astype(self.kind)
         return X, y, draws(6, n, 9) / 7 if self.weighted else None
@@ -82,10 +92,20 @@ def cases():
     yield Case(Perceptron(max_iter=1, tol=None, n_jobs=2), Data(33_000, 2, noise=1))  # shuffled by blocks
     yield Case(Perceptron(), Data(400, 1, noise=1))  # looks separable, and is given more epochs
     yield Case(Perceptron(), Data(400, 4, noise=0))  # is found to be separated
+    yield Case(Perceptron(), Data(1200, 3, 3, weighted=True))  # restarts the mean, and has the doubled margin
+    yield Case(Perceptron(), Data(60, 90, 3))  # takes its temperature from unseen rows
+    yield Case(Perceptron(scale=False, **short), Data(700, 5, kind="typos"))
+    yield Case(Perceptron(), Data(1200, 3, kind="rare"))
+    yield Case(KernelPerceptron("linear"), Data(300, 3, kind="rare"))
+    yield from (Case(KernelPerceptron(kernel, **short), Data(kind="typos")) for kernel in ("rbf", "poly"))
+    for call in ("fit", "stream"):
+        yield from (Case(Perceptron(), Data(300, 17, kind=kind), call) for kind in ("typos", "unit rows"))
+    yield from (Case(Perceptron(), Data(1400, 4, n_classes, 5, "drift"), "stream") for n_classes in (2, 3))
 
     either = [
         {"scale": False}, {"margin": 0.0}, {"margin": 0.03, "eta0": 0.1}, {"keep": "last"}, {"multiclass": "ovr"},
         {"fit_intercept": False}, {"class_weight": {0: 2.7, 1: 0.3}, "multiclass": "ovr"},
+        {"step": "fixed", "probability": False},
     ]  # fmt: skip
     whole_data = [
         {"keep": "best"}, {"shuffle": False, "verbose": 1}, {"random_state": 2**64 - 1}, {"class_weight": "balanced"},
@@ -99,7 +119,7 @@ def cases():
     ]  # fmt: skip
     kernels = [
         {"gamma": "auto", "cache_size": 0}, {"gamma": 0.3, "n_jobs": 2}, {"kernel": "linear"}, {"kernel": "poly"},
-        {"kernel": "poly", "degree": 2, "coef0": -0.7},
+        {"kernel": "poly", "degree": 2, "coef0": -0.7}, {"step": "capped"},
     ]  # fmt: skip
     for data in (Data(), Data(n_classes=3, weighted=True)):
         yield from (Case(Perceptron(**short, **params), data) for params in either + whole_data + penalties)
@@ -118,8 +138,7 @@ def cases():
 
 def changed(model):
     defaults = type(model)().get_params()
-    named = {name: value for name, value in model.get_params().items() if name not in ("step", "probability")}
-    return {name: value for name, value in named.items() if value != defaults[name]}
+    return {name: value for name, value in model.get_params().items() if value != defaults[name]}
 
 
 def title(case):
@@ -129,8 +148,9 @@ def title(case):
     return f"{type(case.model).__name__}({settings}) {case.call}: {data}"
 
 
-def digest(model, scores, predictions):
+def digest(case, model, scores, predictions):
     names = ["support_", "dual_coef_"] if hasattr(model, "support_") else ["coef_"]
+    names += ["temperature_"] * case.model.probability
     values = [getattr(model, name) for name in [*names, "intercept_", "errors_", "n_updates_", "converged_"]]
     # Adding zero turns -0.0 into 0.0: the sign of a zero is no part of the contract.
     parts = [(np.ravel(value) + 0.0).astype("<f8").tobytes() for value in [*values, scores, predictions]]
@@ -153,7 +173,7 @@ def by_reference(case):
     if case.call == "refit":
         run = reference_runs.fit(*given, initial=run.tables)
     scores = [run.scores(x) for x in given[0][:100]]
-    return digest(run, scores, list(map(reference_kernel.winner, scores)))
+    return digest(case, run, scores, list(map(reference_kernel.winner, scores)))
 
 
 def by_estimator(case, backend, store):
@@ -167,7 +187,7 @@ def by_estimator(case, backend, store):
         start = (start_of(case.data)[:, :-1], start_of(case.data)[:, -1]) if case.call == "fit from" else ()
         for _ in range(1 + (case.call == "refit")):
             model.fit(store(X), y, *start, sample_weight=weights)
-    return digest(model, model.decision_function(store(X[:100])), model.predict(store(X[:100])))
+    return digest(case, model, model.decision_function(store(X[:100])), model.predict(store(X[:100])))
 
 
 def differences(backend):

@@ -3,38 +3,20 @@
 It has no cache, window or running score: each visit adds up all the updates so far, in the order in which they came.
 """
 
+import functools
 import math
 from types import SimpleNamespace
 
 import reference
-from reference import column_scales, in_order, row_order
+from reference_arithmetic import dot, exp, finite, in_order, winner
+from reference_scaling import column_scales, statistics, tamed_statistics
 
-DEFAULTS = reference.DEFAULTS | {"kernel": "rbf", "gamma": "scale", "degree": 3, "coef0": 1.0, "margin": 0.25}
+__all__ = ["exp", "fit", "winner"]
+
+DEFAULTS = reference.DEFAULTS | {
+    "kernel": "rbf", "gamma": "scale", "degree": 3, "coef0": 1.0, "margin": 0.25, "step": "auto",
+}  # fmt: skip
 SHARPNESS = {"rbf": 1.75, "poly": 1.0}
-
-
-def exp(x):
-    x = max(x, -709.0)
-    k = (x * 1.4426950408889634 + (1.5 * 2**52 + 1023)) - (1.5 * 2**52 + 1023)
-    r = (x - k * 0.6931471803691238) - k * 1.9082149292705877e-10
-    even = odd = 0.0
-    for n in (12, 10, 8, 6, 4, 2):
-        even, odd = even * (r * r) + 1 / math.factorial(n), odd * (r * r) + 1 / math.factorial(n + 1)
-    return math.ldexp(((odd * r + even) * (r * r) + r) + 1, int(k)) if k > -1023 else 0.0
-
-
-def dot(a, b):
-    return in_order(u * v for u, v in zip(a, b, strict=True))
-
-
-def finite(number):
-    if not math.isfinite(number):
-        raise OverflowError
-    return number
-
-
-def winner(scores):
-    return int(scores[0] > 0) if len(scores) == 1 else scores.index(max(scores))
 
 
 class Kernel:
@@ -42,9 +24,11 @@ class Kernel:
 
     def __init__(self, X, p):
         self.p, self.centres, self.factors = p, [0.0] * len(X[0]), [1.0] * len(X[0])
+        tamed = p.kernel != "precomputed" and p.scale and p.step != "fixed"
         if p.kernel != "precomputed" and p.scale:
-            centre = p.fit_intercept or p.kernel == "rbf"
-            self.centres, self.factors, _ = column_scales(X, SimpleNamespace(scale=True, fit_intercept=centre))
+            columns = tamed_statistics(X, range(len(X))) if tamed else statistics(X)
+            may_centre = p.fit_intercept or p.kernel == "rbf"
+            self.centres, self.factors, length = column_scales(columns, len(X), True, may_centre, tamed)
         elif p.kernel == "rbf":
             columns = [[x for x in column if x != 0] for column in zip(*X, strict=True)]
             self.centres = [
@@ -53,7 +37,7 @@ class Kernel:
         self.rows = [self.scaled(x) for x in X]
         self.gamma = 1 / len(X[0]) if p.gamma == "auto" else p.gamma
         if p.gamma == "scale":
-            length = in_order(dot(z, z) / len(X) for z in self.rows)
+            length = length if tamed else in_order(dot(z, z) / len(X) for z in self.rows)
             self.gamma = SHARPNESS.get(p.kernel, 1.0) / (length if length > 2.0**-1000 else 1.0)
 
     def scaled(self, x):
@@ -73,63 +57,54 @@ class Kernel:
         return dot(a, b)
 
 
-def fit(X, labels, weights=None, **params):
-    """Runs `max_iter` epochs, as the estimator does with `tol=None`."""
-    p, n = SimpleNamespace(**DEFAULTS | params), len(X)
-    weights, kernel = weights or [1.0] * n, Kernel(X, p)
-    gram = [[kernel(i, x) for i in range(n)] for x in X]
-    length = in_order(abs(gram[i][i]) for i in range(n)) / n
-    margin = p.margin and finite(p.margin * p.eta0 * (in_order(weights) / n * (length + p.fit_intercept)))
-    classifiers = range(1 if max(labels) == 1 else max(labels) + 1)
-    updates = [[] for _ in classifiers]  # (row, signed rate, step)
+class Dual(reference.Learner):
+    """A row of its weights holds a coefficient for each training row, and then the bias."""
 
-    def table(steps=None):
-        """For each classifier, the rows' coefficients and then the bias; given the steps, their means."""
-        result = []
-        for own in updates:
-            last, sums = [0.0] * (n + 1), [0.0] * (n + 1)
-            for i, rate, step in own:
-                for place in (i, n) if p.fit_intercept else (i,):
-                    last[place] += rate
-                    sums[place] += rate * step
-            result.append([finite(a - b * (1 / steps) if steps else a) for a, b in zip(last, sums, strict=True)])
-        return result
+    def __init__(self, X, labels, weights, p):
+        step = p.step if p.step != "auto" else "capped" if p.kernel in ("linear", "poly") else "fixed"
+        super().__init__(X, labels, weights, p, step == "capped" and p.margin > 0)
+        n, kernel = len(X), Kernel(X, p)
+        self.kernel_row = functools.cache(lambda *x: [kernel(i, x) for i in range(n)])
+        self.W = [[0.0] * (n + 1) for _ in range(1 if max(labels) == 1 else max(labels) + 1)]
+        self.sums, self.updates = [[0.0] * (n + 1) for _ in self.W], [[] for _ in self.W]  # (row, signed rate)
+        diagonal, mean_weight = [abs(self.kernel_row(*x)[i]) for i, x in enumerate(X)], in_order(weights) / n
+        longest = 16 * sorted(diagonal)[n // 2] if self.capped else 0.0
+        length = in_order(min(value, longest or math.inf) for value in diagonal) / n
+        self.margin = p.margin and finite(p.margin * p.eta0 * (mean_weight * (length + p.fit_intercept)))
+        self.cap_unit, self.n_unseen = p.eta0 * mean_weight, min(256, n // 4) if n >= 32 and p.shuffle else 0
 
-    def scores(W, values):
+    def running(self, updates, values):
+        bias = in_order(rate for _, rate in updates) if self.p.fit_intercept else 0.0
+        return finite(in_order(rate * values[j] for j, rate in updates) + bias)
+
+    def visit(self, i, weight):
+        values = self.kernel_row(*self.X[i])
+        scores = [self.running(updates, values) for updates in self.updates]
+        tally, rates = self.rates(scores, self.labels[i], weight, abs(values[i]))
+        for k, rate in rates:
+            self.updates[k].append((i, rate))
+            for place in (i, -1) if self.p.fit_intercept else (i,):
+                self.W[k][place] += rate
+                self.sums[k][place] += rate * self.age
+        self.step += 1
+        return tally
+
+    def result(self, average):
+        return [
+            [finite(a - b * (1 / self.age) if average else a) for a, b in zip(w, sums, strict=True)]
+            for w, sums in zip(self.W, self.sums, strict=True)
+        ]
+
+    def scores(self, W, x):
+        values = self.kernel_row(*x)
         return [finite(in_order(c * v for c, v in zip(w, values, strict=False) if c) + w[-1]) for w in W]
 
-    def wrong(W):
-        return in_order(weights[i] for i in range(n) if winner(scores(W, gram[i])) != labels[i])
+    def coefficients(self, W):
+        support = [i for i in range(len(self.X)) if any(w[i] for w in W)]
+        return {"support_": support, "dual_coef_": [[w[i] for i in support] for w in W]}
 
-    def running(own, i):
-        bias = in_order(rate for _, rate, _ in own) if p.fit_intercept else 0.0
-        return finite(in_order(rate * gram[i][j] for j, rate, _ in own) + bias)
 
-    errors, n_updates, epochs, step = [], 0, [], 0
-    for epoch in range(p.max_iter):
-        errors.append(0)
-        before = n_updates
-        for i in row_order(n, p.random_state, epoch) if p.shuffle else range(n):
-            # The linear engine's contests, between classifiers that are just a bias: their running score.
-            engine = SimpleNamespace(p=p, W=[[running(own, i)] for own in updates])
-            lost = [contest for contest in reference.Engine.contests(engine, [], labels[i]) if contest[0] <= margin]
-            for k, sign in (move for _, moves in lost for move in moves):
-                updates[k].append((i, sign * p.eta0 * weights[i], step))
-            errors[-1] += any(lead <= 0 for lead, _ in lost)
-            n_updates, step = n_updates + len(lost), step + 1
-        epochs.append(table())
-        if n_updates == before or (p.keep == "best" and not wrong(epochs[-1])):
-            break
-    W = min(epochs, key=wrong) if p.keep == "best" else table(step if p.keep == "average" else None)
-    if p.keep == "average" and wrong(W) and not wrong(epochs[-1]):
-        W = epochs[-1]
-    support = [i for i in range(n) if any(w[i] for w in W)]
-    return SimpleNamespace(
-        support_=support,
-        dual_coef_=[[w[i] for i in support] for w in W],
-        intercept_=[w[-1] for w in W],
-        errors_=errors,
-        n_updates_=n_updates,
-        converged_=not wrong(W),
-        scores=lambda x: scores(W, [kernel(i, x) for i in range(n)]),
-    )
+def fit(X, labels, weights=None, **params):
+    """Runs `max_iter` epochs, as the estimator does with `tol=None`."""
+    dual = Dual(X, labels, weights or [1.0] * len(X), SimpleNamespace(**DEFAULTS | params))
+    return dual.outcome(dual.train())

@@ -1,17 +1,19 @@
-"""What surrounds the naive loops: class weights, held-out rows, the stopping rule and streams, in plain Python.
+"""What surrounds the naive loops: class weights, held-out rows, the stopping rule and rare classes, in plain Python.
 
-It shares no logic with the package, only the tuned constants of the stopping rule.
+It shares no code with the package.
 """
 
 import functools
+import math
 from types import SimpleNamespace
 from unittest import mock
 
 import reference
 import reference_kernel
-from reference import Engine, column_scales, in_order, row_order
-
-from perceptron_ext._training.stopping import NOISY, SEPARABLE, SEPARABLE_SHARE
+from reference import Learner
+from reference_arithmetic import in_order, row_order, winner
+from reference_stream import Stream
+from reference_temperature import fit_temperature
 
 
 def class_factors(labels, weights, class_weight):
@@ -24,15 +26,15 @@ def class_factors(labels, weights, class_weight):
 
 def weighing_positives_only(factors):
     """Against the rest, a class's weight counts only where it is the positive class."""
-    plain = Engine.contests
+    plain = Learner.contests
 
-    def contests(engine, x, label):
-        found = plain(engine, x, label)
+    def contests(learner, scores, label):
+        found = plain(learner, scores, label)
         if len(found) == 1:
             return found
         return [(lead, [(k, sign if k == label else sign / factors[label])]) for lead, [(k, sign)] in found]
 
-    return mock.patch.object(Engine, "contests", contests)
+    return mock.patch.object(Learner, "contests", contests)
 
 
 def held_out(rows, labels, p):
@@ -43,121 +45,91 @@ def held_out(rows, labels, p):
     return sorted(held)
 
 
-def stopped(after, p, n_rows, validate):
+def first_phase_is_over(mistakes, stale, n_rows, n_classes):
+    """The default's rule: a number of epochs that falls with the rows, and fewer if the rows are being memorised."""
+    least = min(8, 2 + math.isqrt(50_000 // n_rows)) if n_classes == 2 else min(24, 2 + math.isqrt(400_000 // n_rows))
+    memorised = n_rows >= 1000 and len(mistakes) >= 4 and 4 * mistakes[-1] <= mistakes[0]
+    return (len(mistakes) >= least and stale >= 1) or memorised
+
+
+def stopped(after, p, validate):
     """The run that the stopping rule chooses. `after(n)` is the run of n epochs, and `validate` counts its errors."""
-    fewest, stale, kept = float("inf"), 0, None
-
-    def patience(rule, divisor=1):
-        least, rows, most = rule
-        return (p.n_iter_no_change or min(most, least + rows // (n_rows * divisor))) - stale
-
-    review = patience(NOISY)
+    learner = after(2).learner
+    n, d, n_classes = len(learner.X), len(learner.X[0]), max(learner.labels) + 1
+    planned = learner.capped and p.keep == "average" and not p.n_iter_no_change and not validate
+    patience = p.n_iter_no_change or min(15, 2 + 1200 // n)
+    fewest, stale, kept, review = math.inf, 0, None, None
     for epoch in range(1, p.max_iter + 1):
-        mistakes = after(2 ** epoch.bit_length()).errors_
+        mistakes = after(2 ** epoch.bit_length()).errors_[:epoch]
         if len(mistakes) < epoch:
             break
-        errors = validate(after(epoch)) if validate else mistakes[epoch - 1]
+        errors = validate(after(epoch)) if validate else mistakes[-1]
         if validate and (kept is None or errors <= validate(kept)):
             kept = after(epoch)
         fewest, stale = (errors, 0) if errors < fewest * (1 - p.tol) else (fewest, stale + 1)
-        if epoch == review:
-            more = patience(NOISY)
-            hopeful = not validate and fewest <= max(1, SEPARABLE_SHARE * n_rows)
-            if more <= 0 and hopeful and not after(epoch).converged_:
-                more = min(patience(SEPARABLE, (1 + fewest) ** 2), 2 * epoch)
-            if more <= 0:
+        if review is None and (first_phase_is_over(mistakes, stale, n, n_classes) if planned else stale >= patience):
+            review = epoch
+        if epoch == review:  # search on for a separating line, as long as there is hope of one
+            hopeful = not validate and fewest <= max(4, 0.025 * n) and (not planned or n < 1000 or n >= 10 * d)
+            more = (p.n_iter_no_change or min(400, patience + 120_000 // (n * (1 + fewest) ** 4))) - stale
+            if not hopeful or more <= 0 or after(epoch).converged_:
                 break
-            review += more
+            review += min(more, 2 * epoch)
     last = after(epoch)
     return SimpleNamespace(**vars(kept or last) | {"errors_": last.errors_, "n_updates_": last.n_updates_})
 
 
+def with_rare_class_ranked(run):
+    """The run, or if it cannot find a rare class, one that has trained on with less weight on the common class."""
+    learner, W = run.learner, run.tables
+    rows = list(zip(learner.labels, learner.weights, strict=True))
+    totals = [in_order(weight for label, weight in rows if label == k) for k in (0, 1)]
+    rare, total, common = min(totals), totals[0] + totals[1], totals.index(max(totals))
+    if len(W) > 1 or rare * 64 >= total or learner.wrong(W) < 0.9 * rare:
+        return run
+    learner.restart_mean()
+    for _ in range(2):
+        learner.epoch([weight * (32 * rare / total) if label == common else weight for label, weight in rows])
+    W = learner.result(True)
+    for _ in range(5):
+        if learner.wrong(W) <= 1.0625 * rare:
+            break
+        W = [[0.5 * weight for weight in W[0]]]
+        W[0][-1] += (common - 0.5) * learner.margin
+    return SimpleNamespace(**vars(learner.outcome(W)) | {"converged_": False})
+
+
 def fit(X, labels, weights, params, **start):
     """`fit` with every parameter given. With a `kernel` among them it is the dual form."""
-    p, weights = SimpleNamespace(**params), weights or [1.0] * len(X)
+    p, weights, is_dual = SimpleNamespace(**params), weights or [1.0] * len(X), "kernel" in params
     factors = class_factors(labels, weights, p.class_weight)
     weights = [factors[label] * weight for label, weight in zip(labels, weights, strict=True)]
     rows = [i for i, weight in enumerate(weights) if weight]
     held = held_out(rows, labels, p) if p.early_stopping else []
     rows = [i for i in rows if i not in held]
-    form = reference_kernel if "kernel" in params else reference
+    own_X, own_labels, own_weights = ([all_[i] for i in rows] for all_ in (X, labels, weights))
 
     @functools.cache
     def after(n_epochs):
-        run = form.fit(
-            *([all_[i] for i in rows] for all_ in (X, labels, weights)), **start, **params | {"max_iter": n_epochs}
-        )
-        if form is reference:
-            run.scores = lambda x: [reference.score(w, x) for w in run.tables]
-        else:
-            run.support_ = [rows[i] for i in run.support_]
-        return run
+        form = reference_kernel if is_dual else reference
+        return form.fit(own_X, own_labels, own_weights, **start, **params | {"max_iter": n_epochs})
 
     def validate(run):
         assert not run.converged_, "the loops then return the last weights, where early stopping examines their mean"
-        return in_order(weights[i] for i in held if reference_kernel.winner(run.scores(X[i])) != labels[i])
+        return in_order(weights[i] for i in held if winner(run.scores(X[i])) != labels[i])
 
     with weighing_positives_only(factors):
-        return after(p.max_iter) if p.tol is None else stopped(after, p, len(rows), held and validate)
-
-
-class Stream(Engine):
-    """Knows only the rows so far. It rescales after rows 1, 2, 4, 8, … and when outgrown, and classes may join."""
-
-    def __init__(self, d, classes, p):
-        super().__init__([[0.0] * d], [1.0], max(2, len(classes)), p, None)
-        self.classes, self.margin, self.rows, self.weights = list(classes), 0.0, [], []
-
-    def visit(self, x, label, weight):
-        if label not in self.classes:
-            self.add_class(label)
-        for j, value in enumerate(x):
-            if self.p.scale and value and not any(row[j] for row in self.rows):
-                self.factors[j] = 1 / abs(value)
-        self.rows.append(x)
-        self.weights.append(weight)
-        if self.p.scale and any(self.is_outgrown(j, value) for j, value in enumerate(x)):
-            self.rescale([value != 0 or centre != 0 for value, centre in zip(x, self.centres, strict=True)])
-        tally = self.learn(x, self.classes.index(label), weight)
-        if self.step.bit_count() == 1:
-            self.rescale()
-        return tally
-
-    def is_outgrown(self, j, value):
-        centre, factor = self.centres[j], self.factors[j]
-        if abs((value - centre) * factor) <= 16:
-            return False
-        squares = [((row[j] - centre) * factor) ** 2 for row in self.rows if row[j]]
-        return value == 0 or sum(squares) / len(squares) > (0.5 if centre else 2)
-
-    def add_class(self, label):
-        """One classifier serves up to two classes, the first being the negative one. A third gives each its own."""
-        self.classes = sorted([*self.classes, label])
-        place = self.classes.index(label)
-        for table in (self.W, self.sums, self.absorbed):
-            opposite = [-value for value in table[0]]
-            if len(self.classes) == 2 and place == 0:
-                table[0] = opposite
-            if len(self.classes) == 3:
-                table.insert(0, opposite)
-            if len(self.classes) >= 3:
-                table.insert(place, [0.0] * len(opposite))
-
-    def rescale(self, chosen=None):
-        centres, factors, length = column_scales(self.rows, self.p)
-        for j in range(len(chosen or [])):
-            if not chosen[j]:
-                centres[j], factors[j] = self.centres[j], self.factors[j]
-        ratios = [(new / old) * (new / old) if old else 1.0 for new, old in zip(factors, self.factors, strict=True)]
-        for w in self.W + self.sums:
-            carried = [weight * ratio for weight, ratio in zip(w, ratios, strict=False)]
-            columns = zip(w, self.centres, carried, centres, strict=False)
-            w[:] = [*carried, w[-1] + in_order(a * old - b * new for a, old, b, new in columns)]
-        for absorbed in self.absorbed:
-            absorbed[:] = [taken * ratio for taken, ratio in zip(absorbed, ratios, strict=True)]
-        self.centres, self.factors = centres, factors
-        if not chosen:
-            self.margin = self.p.margin * self.p.eta0 * (in_order(self.weights) / self.step * length)
+        run = after(p.max_iter) if p.tol is None else stopped(after, p, held and validate)
+        stops_itself = p.tol is not None and not held and (is_dual or not p.n_iter_no_change)
+        has_room = len(run.errors_) + 2 <= p.max_iter
+        if stops_itself and has_room and run.learner.capped and p.keep == "average" and p.fit_intercept:
+            run = with_rare_class_ranked(run)
+    if p.probability:
+        unseen = run.learner.unseen if is_dual or 3 * run.errors_[-1] <= run.errors_[0] else {}
+        run.temperature_ = fit_temperature(lambda i: run.scores(own_X[i]), own_labels, own_weights, unseen)
+    if is_dual:
+        run.support_ = [rows[i] for i in run.support_]
+    return run
 
 
 def partial_fit(X, labels, weights, params, classes=()):
@@ -165,7 +137,7 @@ def partial_fit(X, labels, weights, params, classes=()):
     p, weights = SimpleNamespace(**params), weights or [1.0] * len(X)
     factors, stream = class_factors(labels, weights, p.class_weight), Stream(len(X[0]), classes, p)
     with weighing_positives_only(factors):
-        tallies = [stream.visit(x, k, factors[k] * w) for x, k, w in zip(X, labels, weights, strict=True) if w]
+        tallies = [stream.take(x, k, factors[k] * w) for x, k, w in zip(X, labels, weights, strict=True) if w]
     W = stream.result(p.keep == "average")
     mistakes, updates = map(sum, zip(*tallies, strict=True))
     return SimpleNamespace(
@@ -174,5 +146,6 @@ def partial_fit(X, labels, weights, params, classes=()):
         errors_=[mistakes],
         n_updates_=updates,
         converged_=False,
+        temperature_=stream.temperature,
         scores=lambda x: [reference.score(w, x) for w in W],
     )

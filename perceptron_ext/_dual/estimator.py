@@ -1,6 +1,6 @@
 """The kernel perceptron."""
 
-from typing import Any, ClassVar, Literal, Self, TypeAlias, Unpack
+from typing import Any, ClassVar, Literal, Self, TypeAlias, Unpack, get_args
 
 import numpy as np
 
@@ -29,7 +29,6 @@ from .._validation.settings import (
     Seed,
     Settings,
     SharedParameters,
-    Step,
     check_settings,
     checked,
     choice,
@@ -41,6 +40,7 @@ from .precomputed import check_finite
 from .training import KernelSettings
 
 Kernel: TypeAlias = Literal["rbf", "poly", "linear", "precomputed"]
+KernelStep: TypeAlias = Literal["auto", "capped", "fixed"]
 Gamma: TypeAlias = float | Literal["scale", "auto"]
 
 KINDS = {
@@ -55,6 +55,7 @@ KINDS = {
     ),
     "coef0": REAL,
     "cache_size": NOT_NEGATIVE,
+    "step": choice(*get_args(KernelStep)),
 }
 
 
@@ -66,6 +67,7 @@ class KernelParameters(SharedParameters, total=False):
     degree: int
     coef0: float
     cache_size: float
+    step: KernelStep
 
 
 class KernelPerceptron(Classifier, Probabilistic):
@@ -88,6 +90,9 @@ class KernelPerceptron(Classifier, Probabilistic):
     margin : float
         Update also on a row that is right by no more than this, in units of `eta0` times (1 for the intercept plus
         the mean kernel of a row with itself), and times the mean sample weight.
+    step : {"auto", "capped", "fixed"}
+        As in `Perceptron`. "auto" caps the steps of "linear" and "poly", whose rows can be long, and not the others'.
+        Unless it is "fixed", the scaling resists wild values.
     tol : float or None
         An epoch is progress if it cuts the fewest mistakes so far by this share. None never stops for lack of it.
     n_iter_no_change : int or None
@@ -95,7 +100,7 @@ class KernelPerceptron(Classifier, Probabilistic):
         patient than `Perceptron`'s, since a kernel can always go on cutting mistakes by learning the noise.
     cache_size : float
         The megabytes that training may spend on saving work. It never changes a result.
-    keep, multiclass, step, probability, eta0, max_iter, shuffle, random_state, fit_intercept
+    keep, multiclass, probability, eta0, max_iter, shuffle, random_state, fit_intercept
         As in `Perceptron`.
     class_weight, early_stopping, validation_fraction, n_jobs, verbose, backend
         As in `Perceptron`.
@@ -121,7 +126,7 @@ class KernelPerceptron(Classifier, Probabilistic):
         margin: float = 0.25,
         keep: Keep = "average",
         multiclass: Multiclass = "joint",
-        step: Step = "capped",
+        step: KernelStep = "auto",
         probability: bool = True,
         eta0: float = 1.0,
         max_iter: int = 1000,
@@ -182,7 +187,9 @@ class KernelPerceptron(Classifier, Probabilistic):
     def _fit(self, X: Any, y: Any, sample_weight: Any = None, observer: Observer | None = None) -> Self:
         """`fit`, and the hook of the trace: an observer is told of each update, and nothing is warned of."""
         own = KernelSettings._make(checked(name, getattr(self, name), kind) for name, kind in KINDS.items())
-        settings = check_settings(tuple(map(vars(self).get, Settings._fields, DEFAULTS)), DEFAULTS)
+        capped = own.step == "capped" or (own.step == "auto" and own.kernel in ("linear", "poly"))
+        shared = vars(self) | {"step": "capped" if capped else "fixed"}
+        settings = check_settings(tuple(map(shared.get, Settings._fields, DEFAULTS)), DEFAULTS)
         backend = backend_for(settings.backend)
         self._model = fit_kernel(prepare(X, y, sample_weight, settings, backend), settings, own, backend, observer)
         return self

@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._training.calibration import fit_temperature
 from .._training.epochs import run_epochs, warn_if_unfinished
 from .._training.observer import Observer
 from .._training.problem import Problem
+from .._training.rare_class import find_rare_class
 from .._training.record import n_classifiers_for
 from .._validation.limits import MAX_WEIGHTS
 from .._validation.settings import Settings
@@ -29,22 +31,27 @@ def fit_kernel(
             f"{n_rows:,} rows × {n_classes:,} classes are past the limit of {MAX_WEIGHTS:,} coefficients. "
             "Use fewer rows or classes, or Perceptron."
         )
-    with problem.explained_overflow():
+    with problem.named_faults():
         trainer = (PrecomputedTrainer if own.kernel == "precomputed" else KernelTrainer)(
             problem, settings, own, backend
         )
         trainer.observer = observer
-        outcome = run_epochs(trainer, settings, problem.validation)
-        temperature = trainer.temperature(outcome.weights) if settings.probability else None
+        outcome = run_epochs(trainer, settings, len(problem.classes), problem.validation)
+        # A kernel's own default patience is no reason to leave a rare class unfound.
+        outcome = find_rare_class(trainer, outcome, settings._replace(n_iter_no_change=None), trainer.rule.margin)
+        if settings.probability:
+            temperature = fit_temperature(trainer, trainer.examples, outcome.weights, trainer.probe)
+            outcome = outcome._replace(temperature=temperature)
     trainer.finish()
     if not observer:
         warn_if_unfinished(outcome)
-    weights, record = problem.conclude(outcome, temperature)
+    weights, record = problem.conclude(outcome)
     used = np.flatnonzero(weights[:-1].any(axis=1)).astype(np.int32)
     kernel, gamma, degree, coef0, rows, _ = trainer.support_rows
     values, columns, starts, _ = picked(rows, used)
     return KernelModel(
         **vars(record),
+        temperature=outcome.temperature,
         n_rows=n_rows,
         kernel=kernel,
         gamma=gamma,

@@ -11,7 +11,7 @@ from .._core.arithmetic import winners
 from .._core.kernels import KERNELS, LONGEST, SupportRows, squared_lengths
 from .._core.rows import is_canonical
 from .._core.types import Array, Csr, Floats, Indices, Matrix, Scaling
-from .._training.overflow import ExplainedOverflow
+from .._training.faults import NamedFaults
 from .._training.record import Record
 from .._training.scoring import Predictor
 from .._validation.limits import MAX_WEIGHTS
@@ -30,6 +30,7 @@ MAX_DEGREE = 100
 class KernelModel(Record):
     """All that `KernelPerceptron` learns, as plain arrays and Python scalars. Nothing changes it after training."""
 
+    temperature: float | None = None  # what the softmax divides the scores by
     n_rows: int  # of the X that was passed to `fit`
     kernel: str
     gamma: float
@@ -73,7 +74,7 @@ class KernelModel(Record):
 
     def _kernel_scores(self, backend: "Backend", X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
         (support_rows, terms, scaling), X = self._prepared, canonical(X, backend)
-        with ExplainedOverflow(X, names):
+        with NamedFaults(X, names):
             n_jobs = checked("n_jobs", n_jobs)
             return kernel_scores(backend, support_rows, terms, self.intercept, X, None, scaling, n_jobs)
 

@@ -44,7 +44,7 @@ class PrecomputedTrainer(DualTrainer):
         nothing = Csr(np.empty(0), np.empty(0, np.int32), np.zeros(n + 1, np.int32), (n, n))
         self.support_rows = SupportRows(own.kernel, 1.0, own.degree, own.coef0, nothing, np.zeros(n))
         self.scaling = as_scaling(np.zeros(n), np.ones(n))
-        self.start(problem, settings, own, diagonal if self.examples.rows is None else diagonal[self.examples.rows])
+        self.start(problem, settings, own, diagonal)
 
     def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
         predictor = Predictor(self.backend, self.numbers, weights)
@@ -55,11 +55,6 @@ class PrecomputedTrainer(DualTrainer):
         for start in range(0, len(rows), size):
             predictor.scorer.classify(X, rows[start : start + size], 0.0, predicted[start : start + size])
         return predicted
-
-    def _scores(self, weights: Floats, X: Matrix, rows: Indices | None) -> Floats:
-        scores = np.empty((X.shape[0] if rows is None else len(rows), weights.shape[1]))
-        self.backend.Scorer(weights, None, self.numbers).scores(X, rows, 0.0, scores)
-        return scores
 
     def finish(self) -> None:
         """A pass over X may take as long as training, which reads only the support rows, so none is made twice."""

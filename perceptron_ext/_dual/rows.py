@@ -6,8 +6,10 @@ import numpy as np
 
 from .._core.rows import entries
 from .._core.types import Csr, Examples, Floats, Indices, Matrix, Scaling
-from .._training.chunks import CONVERTED, chunks, n_visits
-from .._training.scaling import column_scales, seen_columns
+from .._training.chunks import CONVERTED, chunks, n_visits, readable
+from .._training.sampling import sample
+from .._training.scaling import Moments
+from .._training.survey import SAMPLE_ROWS, find_limits, statistics_of
 from .._validation.features import row_width
 from .._validation.settings import Settings
 from ..exceptions import InputError
@@ -23,25 +25,27 @@ def as_scaling(centre: Floats, factor: Floats) -> Scaling:
 
 
 @np.errstate(all="ignore")
-def learn_scaling(examples: Examples, settings: Settings, kernel: str, backend: "Backend") -> Scaling:
-    """`Perceptron`'s scaling. The Gaussian kernel is the same after any shift, so its rows are always centred.
+def learn_scaling(
+    examples: Examples, settings: Settings, kernel: str, robust: bool, backend: "Backend"
+) -> tuple[Scaling, float | None]:
+    """`Perceptron`'s scaling and, if it is `robust` against wild values, the mean squared length of a row without them.
 
-    That keeps the digits of a distance, which is found from lengths and a dot product.
+    The Gaussian kernel is the same after any shift, so its rows are always centred. That keeps the digits of a
+    distance, which is found from lengths and a dot product.
     """
     n, d = n_visits(examples), examples.X.shape[1]
     centre, factor = np.zeros(d), np.zeros(d) if settings.scale else np.ones(d)
-    if settings.scale or kernel == "rbf":
-        statistics = np.zeros((4, d))
-        for piece in chunks(examples, 1):
-            backend.add_statistics(piece.X, piece.rows, statistics)
-        seen = seen_columns(statistics)
-        if settings.scale:
-            may_centre = settings.fit_intercept or kernel == "rbf"
-            centre[seen], factor[seen], _ = column_scales(statistics[:, seen], n, True, may_centre)
-        else:
-            count, first, total, _ = statistics[:, seen]
-            centre[seen] = np.where(count > n / 2, first + total / count, 0)
-    return as_scaling(centre, factor)
+    if settings.scale:
+        limits = find_limits(readable(sample(examples, SAMPLE_ROWS)), n, backend) if robust else None
+        moments = Moments(statistics_of(examples, limits, backend), n)
+        scales = moments.scaled(settings.fit_intercept or kernel == "rbf", robust, strict=True)
+        centre[scales.columns], factor[scales.columns] = scales.centre, scales.factor
+        return as_scaling(centre, factor), scales.squared_length if robust else None
+    if kernel == "rbf":
+        count, first, total, _ = statistics_of(examples, None, backend)
+        dense = np.flatnonzero(count > n / 2)
+        centre[dense] = first[dense] + total[dense] / count[dense]
+    return as_scaling(centre, factor), None
 
 
 @np.errstate(all="ignore")

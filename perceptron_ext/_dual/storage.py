@@ -3,12 +3,12 @@
 import numpy as np
 
 from .._model_file.contents import Contents, Fault, Parts
-from .._training.record import describe_record, restore_record
+from .._training.record import describe_record, restore_record, restore_temperature
 from .model import KernelModel
 
 
 def describe(model: KernelModel) -> Parts:
-    metadata, arrays = describe_record(model)
+    metadata, arrays = describe_record(model, model.temperature)
     metadata |= {
         "n_rows": int(model.n_rows),
         "kernel": str(model.kernel),
@@ -34,6 +34,7 @@ def restore(contents: Contents) -> KernelModel:
     d, k, n = record.n_columns, record.n_classifiers, len(support)
     model = KernelModel(
         **vars(record),
+        temperature=restore_temperature(contents),
         n_rows=contents.count("n_rows"),
         kernel=contents.field("kernel", str),
         gamma=contents.number("gamma"),

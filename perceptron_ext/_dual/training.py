@@ -11,13 +11,14 @@ import numpy as np
 
 from .._core.arithmetic import running_total, winners
 from .._core.kernels import LONGEST, SupportRows, kernel_values, squared_lengths
-from .._core.types import Array, Csr, Examples, Floats, Indices, Matrix, Parameters
-from .._training.chunks import n_visits, visits
-from .._training.errors import ErrorCounter, finite_weights
-from .._training.observer import Observer, Update, observed_epoch
-from .._training.probability import fit_temperature
+from .._core.types import Array, Csr, Examples, Floats, Indices, Matrix, Parameters, Scaling
+from .._training.calibration import rows_to_probe
+from .._training.chunks import n_visits, total_weight
+from .._training.errors import finite_weights
+from .._training.observer import Update
 from .._training.problem import Problem
 from .._training.state import State
+from .._training.trainer import RowTrainer, Tally
 from .._validation.settings import Settings
 from .rows import learn_scaling, scaled_non_zeros
 from .running import RunningScores
@@ -40,69 +41,63 @@ class KernelSettings(NamedTuple):
     degree: int
     coef0: float
     cache_size: float
+    step: str  # as given: "auto" is open until the kernel is known
 
 
-class DualTrainer(ErrorCounter):
+class DualTrainer(RowTrainer):
     """What all kernels share. Its `examples` are numbered as the candidate support rows."""
 
     penalised = False
+    width = 0  # a kernel can learn any number of rows by heart, so its settings do not go by the columns
     support_rows: SupportRows
-    examples: Examples
-    numbers_in_X: Indices | None = None  # of the candidate support rows, if it leaves some out
-    observer: Observer | None = None
+    scaling: Scaling
+    numbers_in_X: Indices | None = None  # of the candidate support rows, if they are not all of X
 
     @np.errstate(all="ignore")
     def start(self, problem: Problem, settings: Settings, own: KernelSettings, diagonal: Floats) -> None:
-        """Get ready to train. `diagonal` is the kernel of each visited row with itself."""
-        X, labels, weights, self.rows = self.examples
-        n, K, n_visited = len(labels), problem.n_classifiers, len(diagonal)
-        self.seed, self.n_jobs, self.n_rows_in_X = problem.seed, settings.n_jobs, len(problem.examples.labels)
-        self.state = State(
-            Parameters(np.zeros((n + 1, K)), np.zeros((n + 1, K)) if settings.keep == "average" else None)
-        )
+        """Get ready to train. `diagonal` is the kernel of each candidate support row with itself."""
+        X, labels, weights, rows = self.examples
+        n, K = len(labels), problem.n_classifiers
+        self.n_jobs, self.n_rows_in_X = settings.n_jobs, len(problem.examples.labels)
+        sums = np.zeros((n + 1, K)) if settings.keep == "average" else None
+        self.state = state = State(Parameters(np.zeros((n + 1, K)), sums))
+        diagonal = np.abs(diagonal)
         if settings.margin:
-            total = (
-                n_visited if weights is None else running_total(weights if self.rows is None else weights[self.rows])
-            )
-            length = running_total(np.abs(diagonal)) / n_visited
-            self.state.margin_unit = float(total / n_visited * (length + settings.fit_intercept))
-        rule = self.state.rule(settings, problem.class_weights)
-        self.learner = self.backend.Learner(self.state.parameters, None, rule)
+            length = _mean_length(diagonal if rows is None else diagonal[rows], settings.is_capped)
+            state.mean_weight = total_weight(self.examples) / n_visits(self.examples)
+            state.margin_unit = state.mean_weight * (length + settings.fit_intercept)
+        self.rule = state.rule(settings, problem.class_weights)._replace(diagonal=diagonal)
+        self.learner = self.backend.Learner(state.parameters, None, self.rule)
         numbers = np.arange(n + 1, dtype=np.int32)
-        self.order = numbers[:-1].copy() if self.rows is None else self.rows.copy()
-        self.visits = Examples(Csr(np.ones(n), numbers[:-1], numbers, (n, n)), labels, weights, self.order)
-        room = int(min(own.cache_size, 2.0**40) * 2**17)
-        self.running = RunningScores(
-            self.backend, self.support_rows, X, K, 2 if rule.joint else K, room, settings.n_jobs
-        )
+        identity = Csr(np.ones(n), numbers[:-1], numbers, (n, n))
+        self.learned = Examples(identity, labels, weights, numbers[:-1] if rows is None else rows)
+        self.seed = problem.seed
+        self.n_probed = rows_to_probe(n_visits(self.examples), 256) if settings.probability and settings.shuffle else 0
+        room, n_moved = int(min(own.cache_size, 2.0**40) * 2**17), 2 if self.rule.joint else K
+        self.running = RunningScores(self.backend, self.support_rows, X, K, n_moved, room, settings.n_jobs)
 
-    def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
-        tallies: list[tuple[int, int]] = []
-        for epoch in range(first_epoch, first_epoch + most):
-            if self.seed is not None:
-                self.backend.shuffle(self.order, self.rows, self.seed, epoch)
-            tallies.append(self._observed_epoch(epoch, self.observer) if self.observer else self._visit(self.visits))
-            if not tallies[-1][1]:
-                break
-        return tallies
-
-    def _visit(self, examples: Examples) -> tuple[int, int]:
+    def _visit(self, examples: Examples) -> Tally:
         tally = self.running.train(self.learner, examples, self.state.steps)
         self.state.steps += n_visits(examples)
         return tally
 
-    def _observed_epoch(self, epoch: int, observer: Observer) -> tuple[int, int]:
-        numbers, weights = self.numbers_in_X, self.state.parameters.weights
+    def _train_epochs(self, first_epoch: int, most: int) -> list[Tally]:
+        tallies: list[Tally] = []
+        while len(tallies) < most and (not tallies or tallies[-1][1]):
+            tallies += super()._train_epochs(first_epoch + len(tallies), 1)
+        return tallies
 
-        def notify(row: int) -> None:
-            shown = weights
-            if numbers is not None:
-                shown = np.zeros((self.n_rows_in_X + 1, weights.shape[1]))
-                shown[np.append(numbers, -1)] = weights
-            observer(Update(epoch + 1, row if numbers is None else numbers.item(row), self.state.steps, shown))
+    def _for_observer(self, update: Update) -> Update:
+        numbers = self.numbers_in_X
+        if numbers is None:
+            return update
+        weights = np.zeros((self.n_rows_in_X + 1, update.weights.shape[1]))
+        weights[np.append(numbers, -1)] = update.weights
+        return update._replace(row=numbers.item(update.row), weights=weights)
 
-        singles = ((row, visits(self.visits, place, place + 1)) for place, row in enumerate(self.order.tolist()))
-        return observed_epoch(singles, self._visit, notify)
+    def restart_mean(self) -> None:
+        self.state.restart_mean()
+        self.learner.mean_start = self.state.steps
 
     def weights(self, average: bool) -> Floats:
         return finite_weights(self.state.result(average), self.backend)
@@ -112,21 +107,21 @@ class DualTrainer(ErrorCounter):
 
     def separates(self, weights: Floats, examples: Examples) -> bool:
         """Whether every row is right. The rows that made the most updates mostly settle it, so they go first."""
-        labels, rows, parts = examples.labels, self.order, [examples]
+        labels, rows, parts = examples.labels, self.learned.rows, [examples]
+        assert rows is not None
         if len(rows) > 4 * HARDEST:
             alpha = np.abs(weights[rows, 0 if weights.shape[1] == 1 else labels[rows]])
             parts.insert(0, examples._replace(rows=rows[alpha.argpartition(-HARDEST)[-HARDEST:]]))
         return not any(np.count_nonzero(self._wrong(weights, part)) for part in parts)
 
-    def temperature(self, weights: Floats) -> float:
-        rows = np.sort(self.order)[:: 1 + len(self.order) // 512].copy()
-        return fit_temperature(self._scores(weights, self.examples.X, rows), self.examples.labels[rows])
-
-    def _scores(self, weights: Floats, X: Matrix, rows: Indices | None) -> Floats:
-        raise NotImplementedError
-
     def finish(self) -> None:
         """Refuse whatever is wrong with the input that training has not come across."""
+
+
+def _mean_length(diagonal: Floats, robust: bool) -> float:
+    """The mean kernel of a row with itself. If it is `robust`, a few wild rows count as merely long."""
+    median = np.partition(diagonal, len(diagonal) // 2)[len(diagonal) // 2] if robust else 0
+    return float(running_total(np.minimum(diagonal, 16 * median) if median > 0 else diagonal)) / len(diagonal)
 
 
 class KernelTrainer(DualTrainer):
@@ -134,14 +129,15 @@ class KernelTrainer(DualTrainer):
     def __init__(self, problem: Problem, settings: Settings, own: KernelSettings, backend: "Backend") -> None:
         super().__init__(backend, len(problem.classes))
         X, labels, weights, rows = problem.examples
-        self.scaling, self.numbers_in_X = learn_scaling(problem.examples, settings, own.kernel, backend), rows
+        self.scaling, length = learn_scaling(problem.examples, settings, own.kernel, own.step != "fixed", backend)
+        self.numbers_in_X = rows
         scaled_rows = scaled_non_zeros(problem.examples, self.scaling)
         lengths = squared_lengths(scaled_rows)
         if not lengths.max() <= LONGEST:
             raise FloatingPointError
         gamma = 1 / X.shape[1] if own.gamma == "auto" else own.gamma
         if isinstance(gamma, str):
-            length = float(running_total(lengths / len(lengths)))
+            length = float(running_total(lengths / len(lengths))) if length is None else length
             gamma = SHARPNESS.get(own.kernel, 1.0) / (length if length > 1 / LONGEST else 1.0)
         self.support_rows = SupportRows(own.kernel, gamma, own.degree, own.coef0, scaled_rows, lengths)
         if rows is not None:
@@ -154,6 +150,9 @@ class KernelTrainer(DualTrainer):
 
     def _classify(self, weights: Floats, X: Matrix, rows: Indices | None) -> Array:
         return winners(self._scores(weights, X, rows))
+
+    def scores(self, weights: Floats, examples: Examples) -> Floats:
+        return self._scores(weights, examples.X, examples.rows)
 
     def _scores(self, weights: Floats, X: Matrix, rows: Indices | None) -> Floats:
         terms, bias, own = as_terms(weights[:-1]), weights[-1], X is self.support_rows.rows

@@ -6,7 +6,7 @@ from .._core.types import Array, Floats, Matrix
 from .._estimator import Classifier
 from .._model_file.contents import Contents, Parts
 from .._training.scoring import Predictor
-from .._validation.features import as_matrix, check_columns
+from .._validation.features import Columns, as_matrix, check_columns
 from . import storage
 from .model import LinearModel
 
@@ -16,10 +16,10 @@ class LinearClassifier(Classifier):
 
     _model: LinearModel | None = None
 
-    def _predictor(self, X: Any) -> tuple[Predictor, Matrix, Array | None]:
+    def _predictor(self, X: Any) -> tuple[Predictor, Matrix | Columns, Array | None]:
         """The predictor for X, then X as that predictor reads it, and its column names."""
         model: LinearModel = self._model or self._fitted()
-        X, names = as_matrix(X)
+        X, names = as_matrix(X, lazy=True)
         check_columns(X, names, model.n_columns, model.names, type(self).__name__)
         predictor, X = model.predictor(self.backend, X)
         return predictor, X, names

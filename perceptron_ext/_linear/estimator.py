@@ -11,7 +11,7 @@ from .._core.arithmetic import running_total
 from .._core.types import Array, Floats
 from .._training.probability import Probabilistic
 from .._training.problem import prepare
-from .._training.scaling import column_deviations
+from .._training.scaling import Moments
 from .._validation.labels import as_labels, encode
 from .._validation.settings import (
     CLASSIC,
@@ -195,9 +195,11 @@ class Perceptron(LinearClassifier, Probabilistic):
         Without `classes`, a new class joins at its first row; with them, an unknown label is an error.
         A batch that is refused changes nothing.
         """
-        model, parameters = self._model, _parameters(self)
-        if model is not None and model.stream is not None and model.stream.settings == parameters:
-            settings = model.stream.settings
+        model = self._model
+        if model is not None and (stream := model.stream) is not None and stream.settings == _parameters(self):
+            if classes is None and sample_weight is None and stream.learn_row(model, X, y):
+                return self
+            settings = stream.settings
         else:
             settings = self._settings()
         if model is None and classes is None:
@@ -209,6 +211,9 @@ class Perceptron(LinearClassifier, Probabilistic):
 
     def predict(self, X: Any) -> Array:
         """The class of each row. A score of zero gives `classes_[0]`, and equal scores give the first class."""
+        model = self._model
+        if model is not None and (label := model.classify_row(self.backend, X)) is not None:
+            return label
         predictor, X, names = self._predictor(X)
         return predictor.classify(X, names, self.n_jobs)
 
@@ -269,12 +274,16 @@ class Perceptron(LinearClassifier, Probabilistic):
     def feature_importances_(self) -> Floats:
         """Each column's share of the scores' spread: its weight times its standard deviation. No unit changes it.
 
-        With more than two classes, a column's weight is the length of its column of `coef_`. The shares add up to 1.
+        With more than two classes, a column's weight is the length of its column of `coef_`. Columns that share a
+        scale, as TF-IDF's do, are compared by their weights alone. The shares add up to 1.
         """
-        state = self._fitted().state
-        if state.statistics is None:
+        state, effects = self._fitted().state, np.array(self.coef_)
+        if state.scaling is None:
             raise AttributeError("feature_importances_ needs the columns' deviations, so train with scale=True.")
-        effects = self.coef_ * column_deviations(state.statistics, state.rows_seen)
+        if state.statistics is not None:
+            with np.errstate(all="ignore"):
+                columns = np.arange(self.n_features_in_, dtype=np.intp)
+                effects *= np.sqrt(Moments(state.statistics, state.rows_seen, columns).variances())
         effects /= np.abs(effects).max() or 1
         spreads = np.sqrt(running_total(effects * effects))
         return spreads / (running_total(spreads) or 1)

@@ -4,33 +4,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._core.types import Floats, Parameters
-from .._training.chunks import chunks, n_visits
+from .._core.types import Parameters
+from .._training.calibration import Probe, fit_temperature
+from .._training.chunks import n_visits
 from .._training.epochs import Outcome, run_epochs, warn_if_unfinished
 from .._training.observer import Observer
-from .._training.probability import fit_temperature
 from .._training.problem import Problem
+from .._training.rare_class import find_rare_class
+from .._training.scaling import UnlearnableColumn
 from .._training.state import State
 from .model import LinearModel
 from .narrowing import Narrowing, NarrowState, narrowed
 from .plan import Plan
-from .trainer import LinearTrainer, ObservedTrainer
+from .trainer import LinearTrainer, is_probed, starting_state
 
 
 def fit_linear(plan: Plan, observer: Observer | None = None, warn: bool = True) -> LinearModel:
     """Train a model. An observer is told of each update, and does not change the result."""
-    problem = plan.problem
-    narrowing, plan = (None, plan) if observer else _without_empty_columns(plan)
-    with problem.explained_overflow():
-        trainer = ObservedTrainer(plan, observer) if observer else LinearTrainer(plan)
-        outcome = run_epochs(trainer, plan.settings, plan.problem.validation)
-        temperature = _temperature(plan, outcome.weights) if plan.settings.probability else None
+    problem, narrowing = plan.problem, None
+    if observer:
+        plan = plan._replace(settings=plan.settings._replace(n_jobs=1))
+    else:
+        narrowing, plan = _without_empty_columns(plan)
+    with problem.named_faults():
+        try:
+            state = starting_state(plan)
+        except UnlearnableColumn as error:
+            raise UnlearnableColumn(
+                narrowing.column(error.column) if narrowing else error.column, error.fault
+            ) from None
+        outcome = _train(plan, state, observer)
     if warn:
         warn_if_unfinished(outcome)
     if narrowing is None:
-        return trained_model(problem, outcome, trainer.state, temperature)
+        return trained_model(problem, outcome, state)
     outcome = outcome._replace(weights=narrowing.widen(outcome.weights))
-    return trained_model(problem, outcome, NarrowState(narrowing, trainer.state), temperature)
+    return trained_model(problem, outcome, NarrowState(narrowing, state))
 
 
 def _without_empty_columns(plan: Plan) -> tuple[Narrowing | None, Plan]:
@@ -46,26 +55,32 @@ def _without_empty_columns(plan: Plan) -> tuple[Narrowing | None, Plan]:
     return narrowing, plan._replace(problem=narrow, width=narrowing.width)
 
 
-def _temperature(plan: Plan, weights: Floats) -> float:
-    examples = plan.problem.examples
-    rows = np.arange(len(examples.labels), dtype=np.int32) if examples.rows is None else examples.rows
-    rows = rows[:: 1 + len(rows) // 1024].copy()
-    scorer, scores = plan.backend.Scorer(weights, None, np.arange(max(2, weights.shape[1]), dtype=np.int64)), []
-    for chunk in chunks(examples._replace(rows=rows), weights.shape[1]):
-        scores.append(np.empty((n_visits(chunk), weights.shape[1])))
-        scorer.scores(chunk.X, chunk.rows, 0.0, scores[-1])
-    return fit_temperature(np.concatenate(scores), examples.labels[rows])
+def _train(plan: Plan, state: State, observer: Observer | None) -> Outcome:
+    problem, settings = plan.problem, plan.settings
+    trainer = LinearTrainer(plan, state, is_probed(plan, n_visits(problem.examples)))
+    trainer.observer = observer
+    outcome = run_epochs(trainer, settings, len(problem.classes), problem.validation)
+    outcome = find_rare_class(trainer, outcome, settings, trainer.rule.margin)
+    if settings.is_capped:
+        state.settle_on(outcome.weights)
+    if not settings.probability:
+        return outcome
+    probe = probe_if_memorised(trainer.probe, outcome.errors)
+    return outcome._replace(temperature=fit_temperature(trainer, problem.examples, outcome.weights, probe))
 
 
-def trained_model(
-    problem: Problem, outcome: Outcome[Floats], training: State | NarrowState, temperature: float | None
-) -> LinearModel:
+def probe_if_memorised(probe: Probe | None, errors: list[int]) -> Probe | None:
+    """Mistakes that fall to a third show that the rows were learned by heart, so that their final scores mislead."""
+    return probe if 3 * errors[-1] <= errors[0] else None
+
+
+def trained_model(problem: Problem, outcome: Outcome, training: State | NarrowState) -> LinearModel:
     """The model that a finished fit leaves."""
-    weights, record = problem.conclude(outcome, temperature)
+    weights, record = problem.conclude(outcome)
     model = LinearModel(**vars(record), training=training, settled=weights)
-    if problem.absent:  # a stream goes on from the weights of all the classes
-        state = model.state
-        arrays = (None if old is None else np.zeros((len(old), weights.shape[1])) for old in state.parameters)
-        model = replace(model, training=replace(state, parameters=Parameters._make(arrays)))
-        model.state.restart_from(weights)
+    if outcome.temperature:
+        model.narrow_state.trust_temperature(outcome.temperature)
+    if problem.absent:  # the state gets a classifier for each class, and a stream will restart it from the coefficients
+        arrays = (None if old is None else np.zeros((len(old), weights.shape[1])) for old in model.state.parameters)
+        model = replace(model, training=replace(model.state, parameters=Parameters._make(arrays)))
     return model

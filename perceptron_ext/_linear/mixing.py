@@ -9,27 +9,30 @@ the mean over the blocks describes the mean of their paths, and averaging and th
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .._core import backend_for
 from .._core.types import Array, Examples, Floats, Parameters
-from .._training.chunks import shuffled
-from .._training.epochs import run_epochs, warn_if_unfinished
+from .._training.calibration import Probe, fit_temperature
+from .._training.epochs import Outcome, run_epochs, warn_if_unfinished
 from .._training.errors import ErrorCounter, finite_weights
 from .._training.problem import Problem, check_classes
+from .._training.rare_class import find_rare_class
 from .._training.record import n_classifiers_for
+from .._training.rescaling import start_scales
 from .._training.state import State
-from .._training.stopping import Stopping
-from .._training.trainer import Trainer
+from .._training.stopping import noisy_patience
+from .._training.survey import Survey, Totals, measure, pool, take_survey
+from .._training.trainer import Tally, Trainer, class_totals, reweighed
 from .._training.weighting import weights_by_class
 from .._validation.settings import Settings, draw_seed
 from ..exceptions import InputError
 from .estimator import Perceptron
-from .fit import _temperature, trained_model
+from .fit import probe_if_memorised, trained_model
 from .plan import Plan, initial_weights
-from .trainer import add_statistics, train_once
+from .trainer import LinearTrainer, is_probed
 
 
 class Outline(NamedTuple):
@@ -42,24 +45,20 @@ class Outline(NamedTuple):
     class_counts: Array
 
 
-class Columns(NamedTuple):
-    """The statistics of some blocks' columns."""
-
-    statistics: Floats
-    rows_seen: int
-    total_weight: float
-
-
 class Pass(NamedTuple):
-    """The parameters after a block's epoch, and its numbers of mistakes and of updates; or the sum of several."""
+    """What an epoch has made of one block, or the sum of that over several."""
 
     parameters: Parameters
-    tally: tuple[int, int]
+    tally: Tally
+    probe: Probe | None = None
 
 
 @dataclass(frozen=True)
 class Tasks:
-    """The steps of one fit. The object is small, and travels with each task."""
+    """The steps of one fit. The object is small, and travels with each task.
+
+    Each block is a fair sample of the rows, so the first serves alone for the survey and for the temperature.
+    """
 
     settings: Settings
     n_blocks: int
@@ -68,79 +67,83 @@ class Tasks:
     n_classes: int
     seed: int | None
     class_weights: Floats | None
+    probed: bool
+
+    pool = staticmethod(pool)
+    class_totals = staticmethod(class_totals)
+
+    @property
+    def _counter(self) -> ErrorCounter:
+        return ErrorCounter(backend_for(self.settings.backend), self.n_classes)
 
     def weigh(self, block: Examples) -> Examples:
         """The block with the class weights as its sample weights."""
-        by_class = self.class_weights
-        return block if by_class is None else block._replace(sample_weight=by_class[block.labels])
+        return block if self.class_weights is None else reweighed(block, self.class_weights)
 
-    def measure(self, block: Examples) -> Columns:
-        statistics = np.zeros((4, self.n_columns))
-        state = State(Parameters(np.empty((0, 0))), statistics=statistics)
-        add_statistics(state, block, backend_for(self.settings.backend))
-        return Columns(statistics, state.rows_seen, state.total_weight)
+    def survey(self, block: Examples) -> Survey:
+        return take_survey(block, self.settings, backend_for(self.settings.backend), self.n_rows, self.n_columns)
 
-    @np.errstate(all="ignore")
-    def pool(self, *parts: Columns) -> Columns:
-        """Add the statistics in order, each moved to the origin x₀ of the first part that has the column."""
-        count, first, total, squares = statistics = parts[0].statistics.copy()
-        total_weight = parts[0].total_weight
-        for (more, their_first, their_total, their_squares), _, weight in parts[1:]:
-            np.copyto(first, their_first, where=count == 0)
-            shift = their_first - first
-            moved = their_total + more * shift
-            count += more
-            total += moved
-            squares += their_squares + shift * (their_total + moved)
-            total_weight += weight
-        return Columns(statistics, sum(part.rows_seen for part in parts), total_weight)
+    def measure(self, block: Examples, survey: Survey) -> Totals:
+        return measure(block, survey, backend_for(self.settings.backend))
 
-    def start(self, columns: Columns | None, initial: Floats | None) -> State:
+    def start(self, survey: Survey | None, totals: Totals | None, initial: Floats | None) -> State:
         state = State.start(self.n_columns, n_classifiers_for(self.n_classes), self.settings, initial)
-        if columns is not None:
-            state.statistics, state.rows_seen, state.total_weight = columns
-            state.refresh(self.settings, carry_weights=False)
+        if survey and totals:
+            start_scales(state, self.settings, survey, totals, self.n_columns)
         return state
 
-    def train(self, block: Examples, state: State, number: int, epoch: int) -> Pass:
-        """One epoch of the block with this number, from the common state."""
-        backend, seed = backend_for(self.settings.backend), None if self.seed is None else (self.seed + number) % 2**64
+    def train(self, block: Examples, state: State, number: int, epoch: int, factors: Floats | None) -> Pass:
+        """One epoch of the block with this number, from the common state, with each class's weights times a factor."""
+        seed = None if self.seed is None else (self.seed + number) % 2**64
+        problem = Problem(block, None, np.arange(self.n_classes, dtype=np.int64), None, seed, self.class_weights)
         parameters = Parameters._make(None if array is None else array.copy() for array in state.parameters)
-        learner = backend.Learner(parameters, state.scaling, state.rule(self.settings, self.class_weights))
-        tally = train_once(learner, replace(state, parameters=parameters), shuffled(block, backend, seed, epoch))
-        return Pass(parameters, tally)
+        plan = Plan(problem, self.settings, backend_for(self.settings.backend))
+        trainer = LinearTrainer(plan, replace(state, parameters=parameters), self.probed and number == 0)
+        if factors is not None:
+            trainer.reweigh(factors)
+        return Pass(parameters, trainer.train(epoch, 1)[0], trainer.probe)
 
     @np.errstate(all="ignore")
     def add(self, *passes: Pass) -> Pass:
         alike = zip(*(each.parameters for each in passes), strict=True)
         parameters = Parameters._make(None if first is None else sum(rest, first) for first, *rest in alike)
-        return Pass(parameters, (sum(each.tally[0] for each in passes), sum(each.tally[1] for each in passes)))
+        tally = sum(each.tally[0] for each in passes), sum(each.tally[1] for each in passes)
+        return Pass(parameters, tally, passes[0].probe)
 
     def mix(self, state: State, total: Pass) -> State:
         """The common state after an epoch, from the sum of all blocks' passes."""
         parameters = Parameters._make(None if array is None else array / self.n_blocks for array in total.parameters)
         return replace(state, parameters=parameters, steps=state.steps + -(-self.n_rows // self.n_blocks))
 
+    def restart_mean(self, state: State) -> State:
+        state = state.copy()
+        state.restart_mean()
+        return state
+
+    def margin(self, state: State) -> float:
+        return state.rule(self.settings, None).margin
+
     def weights(self, state: State, average: bool) -> Floats:
         return finite_weights(state.result(average), backend_for(self.settings.backend))
 
     def errors(self, block: Examples, weights: Floats) -> float:
-        return ErrorCounter(backend_for(self.settings.backend), self.n_classes).errors(weights, block)
+        return self._counter.errors(weights, block)
 
     def separates(self, block: Examples, weights: Floats) -> bool:
-        return ErrorCounter(backend_for(self.settings.backend), self.n_classes).separates(weights, block)
+        return self._counter.separates(weights, block)
 
-    def temperature(self, block: Examples, weights: Floats) -> float | None:
-        problem = Problem(block, None, np.arange(self.n_classes), None, None, None)
-        plan = Plan(problem, self.settings, backend_for(self.settings.backend))
-        return _temperature(plan, weights) if self.settings.probability else None
+    def temperature(self, block: Examples, weights: Floats, probe: Probe | None, errors: list[int]) -> float:
+        return fit_temperature(self._counter, block, weights, probe_if_memorised(probe, errors))
 
 
-class BlockTrainer(Trainer[Any], Protocol):
-    """Runs the tasks on the blocks. Its weights may be handles to values that lie elsewhere."""
+class BlockTrainer(Trainer, Protocol):
+    """Runs the tasks on the blocks, wherever those lie."""
 
-    def finish(self, weights: Any) -> tuple[State, Floats, float | None]:
-        """Fetch the common state, these weights and their temperature."""
+    def margin(self) -> float: ...
+
+    def temperature(self, weights: Floats, errors: list[int]) -> float: ...
+
+    def final_state(self) -> State: ...
 
 
 def mixing_settings(estimator: Perceptron) -> Settings:
@@ -167,22 +170,26 @@ def fit_blocks(
     seed = draw_seed(settings.random_state) if settings.shuffle else None
     problem = Problem(examples, None, classes, names, seed, by_class)
     initial = initial_weights(problem, estimator._model if settings.warm_start else None, None, None)
-    # The tasks need neither of these two, and a generator or a mapping may not travel well.
-    portable = settings._replace(random_state=None, class_weight=None)
-    with problem.explained_overflow():
-        trainer = make_trainer(
-            Tasks(portable, n_blocks, n_rows, n_columns, len(classes), seed, by_class), examples, initial
-        )
-        outcome = run_epochs(trainer, _more_patient(settings, n_blocks, n_rows))
-        state, weights, temperature = trainer.finish(outcome.weights)
+    probed = is_probed(Plan(problem, settings, backend_for(settings.backend), initial), n_rows)
+    # The tasks need no generator and no mapping, which may not travel well. Dask decides the threads.
+    portable = settings._replace(random_state=None, class_weight=None, n_jobs=1)
+    tasks = Tasks(portable, n_blocks, n_rows, n_columns, len(classes), seed, by_class, probed)
+    with problem.named_faults():
+        trainer = make_trainer(tasks, examples, initial)
+        outcome = _train(trainer, settings, tasks)
+        state = trainer.final_state().copy()  # what arrives from another process may be read-only
+    if settings.is_capped:
+        state.settle_on(outcome.weights)
     warn_if_unfinished(outcome)
-    # What arrives from another process may be read-only.
-    estimator._model = trained_model(problem, outcome._replace(weights=weights.copy()), state.copy(), temperature)
+    estimator._model = trained_model(problem, outcome._replace(weights=outcome.weights.copy()), state)
 
 
-def _more_patient(settings: Settings, n_blocks: int, n_rows: int) -> Settings:
-    """The more blocks share an epoch, the less it moves the weights, so the longer progress takes to show."""
-    if settings.n_iter_no_change or n_blocks == 1:
-        return settings
-    usual = Stopping(settings, n_rows).epochs_left(separable=False)
-    return settings._replace(n_iter_no_change=usual + min(n_blocks, 50))
+def _train(trainer: BlockTrainer, settings: Settings, tasks: Tasks) -> Outcome:
+    # The more blocks share an epoch, the less it moves the weights, so the longer progress takes to show.
+    delay = min(tasks.n_blocks, 50) if tasks.n_blocks > 1 else 0
+    patience = settings.n_iter_no_change or (noisy_patience(tasks.n_rows) + delay if delay else None)
+    outcome = run_epochs(trainer, settings._replace(n_iter_no_change=patience), tasks.n_classes)
+    outcome = find_rare_class(trainer, outcome, settings, trainer.margin(), 2 + delay)
+    if settings.probability:
+        return outcome._replace(temperature=trainer.temperature(outcome.weights, outcome.errors))
+    return outcome

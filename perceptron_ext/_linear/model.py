@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from .._core import backend_for
-from .._core.types import Csr, Floats, Matrix, aligned
+from .._core.types import Array, Csr, Floats, Matrix, aligned
+from .._training.one_row import sparse_row
 from .._training.record import Record
 from .._training.scoring import TILE, Predictor
 from .._training.state import State
+from .._validation.features import Columns
 from .._validation.sparse import canonical
 from ..exceptions import InputError
 from .narrowing import NarrowState
@@ -50,6 +52,15 @@ class LinearModel(Record):
         """The training state, for all the columns."""
         return self.training.widened() if isinstance(self.training, NarrowState) else self.training
 
+    @property
+    def narrow_state(self) -> State:
+        """The training state as `fit` left it, which may lack the columns that X never used."""
+        return self.training.state if isinstance(self.training, NarrowState) else self.training
+
+    @property
+    def temperature(self) -> float | None:
+        return self.narrow_state.temperature
+
     def coefficients(self) -> Floats:
         """The array behind `coef_` and `intercept_`: a row for each column, then the bias."""
         settled = self.settled
@@ -66,7 +77,7 @@ class LinearModel(Record):
         settled = self.settled
         return settled is not None and not np.array_equal(settled, self.state.result())
 
-    def predictor(self, backend: str, X: Matrix) -> tuple[Predictor, Matrix]:
+    def predictor(self, backend: str, X: Matrix | Columns) -> tuple[Predictor, Matrix | Columns]:
         """What scores X, and X as it reads it. This never changes the model's state, so a stream may be running."""
         settled = self.settled
         if settled is None and (self.state.l1 or self._reads_most_weights(X)):
@@ -79,10 +90,25 @@ class LinearModel(Record):
             known[2].per_step = self.state.per_step
         return known[2], X
 
-    def _reads_most_weights(self, X: Matrix) -> bool:
-        return len(X) >= TILE if isinstance(X, np.ndarray) else len(X.values) > self.n_columns
+    def classify_row(self, backend: str, X: Any) -> Array | None:
+        """The class of unchecked input in one call, if that is one ordinary row and its predictor is at hand."""
+        known, settled = self._predictor, self.settled
+        if (
+            known is None
+            or known[0] != backend
+            or known[1] is not settled
+            or (classify := known[2].classify_row) is None
+        ):
+            return None
+        row = X if type(X) is np.ndarray else sparse_row(X, self.n_columns)
+        if row is None or (number := classify(row, self.state.per_step if settled is None else 0.0)) < 0:
+            return None
+        return self.classes[number : number + 1].copy()
 
-    def _snapshot_for(self, backend: "Backend", X: Matrix) -> tuple[Predictor, Matrix]:
+    def _reads_most_weights(self, X: Matrix | Columns) -> bool:
+        return len(X.values) > self.n_columns if isinstance(X, Csr) else len(X) >= TILE
+
+    def _snapshot_for(self, backend: "Backend", X: Matrix | Columns) -> tuple[Predictor, Matrix | Columns]:
         """Derive the coefficients of a stream for one call: for a few sparse rows, just in the columns they use."""
         if not isinstance(X, Csr) or self._reads_most_weights(X) or not np.isfinite(X.values).all():
             return Predictor(backend, self.classes, self.state.result()), X

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.types import Array, Csr, Floats, Matrix, Parameters, Scaling
+from .._model_file.short_form import Short
 from .._training.state import State
 
 
@@ -23,6 +24,26 @@ class Narrowing(NamedTuple):
         if has_bias:
             wide[-1] = narrow[-1]
         return wide
+
+    def column(self, place: int) -> int:
+        """The column of X that a narrow column stands for."""
+        return int(self.used[self.places.searchsorted(place)])
+
+    def in_short_form(self, arrays: dict[str, Floats | None]) -> dict[str, Short | None]:
+        """A narrow state's arrays, by their names in a model file, as the wide ones would be stored."""
+        return {
+            name: None if array is None else self._short(array, name == "statistics") for name, array in arrays.items()
+        }
+
+    def _short(self, narrow: Floats, by_row: bool) -> Short:
+        """The columns of X run along the first axis, with perhaps the bias after them, or else along each row."""
+        columns = np.zeros(self.places[-1] + 2, np.int64)
+        columns[self.places], columns[-1] = self.used, self.width
+        indices, axis = list(narrow.nonzero()), int(by_row)
+        values, shape = narrow[tuple(indices)], list(narrow.shape)
+        indices[axis] = columns[indices[axis]]
+        shape[axis] += self.width - (len(columns) - 1)
+        return Short(tuple(shape), np.ravel_multi_index(tuple(indices), shape).astype(np.int64), values)
 
 
 class NarrowState(NamedTuple):
@@ -44,6 +65,8 @@ class NarrowState(NamedTuple):
             statistics = np.stack([narrowing.widen(row, False) for row in statistics])
         if scaling:
             centre, factor = (narrowing.widen(row, False) for row in scaling[:2])
+            if state.shared_factor:
+                factor.fill(state.shared_factor)
             scaling = Scaling(centre, factor, np.flatnonzero(centre != 0).astype(np.int32))
         return replace(state, parameters=parameters, statistics=statistics, scaling=scaling)
 

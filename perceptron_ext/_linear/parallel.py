@@ -58,6 +58,12 @@ class ParallelOneVsRest:
         mistakes = [int(np.count_nonzero(epoch)) for epoch in wrong[0, : max(lengths)]]
         return list(zip(mistakes, updates.sum(axis=0).tolist(), strict=False))
 
+    def restart_mean(self, step: int) -> None:
+        for learner, copy in zip(self.learners, self.copies, strict=True):
+            learner.mean_start = step
+            if copy.sums is not None:
+                copy.sums.fill(0.0)
+
     def gather(self) -> None:
         for share, copy in zip(self.shares, self.copies, strict=True):
             for array, part in zip(self.parameters, copy, strict=True):

@@ -26,6 +26,10 @@ class Plan(NamedTuple):
     zero_is_positive: bool = False  # a positive row with a score of exactly 0 is then no mistake
     width: int | None = None  # of the caller's X, if the problem's X lacks its empty columns
 
+    @property
+    def full_width(self) -> int:
+        return self.width or self.problem.examples.X.shape[1]
+
     def starting_weights(self) -> Floats:
         """The weights before the first update, in a new array that is shaped as `Update.weights`."""
         shape = self.problem.examples.X.shape[1] + 1, self.problem.n_classifiers

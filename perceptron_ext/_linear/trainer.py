@@ -3,16 +3,19 @@
 from typing import TYPE_CHECKING
 
 from .._core.types import Examples, Floats
-from .._training.chunks import CHUNK_WORK, chunks, n_visits, row_cost, shuffled
-from .._training.errors import ErrorCounter, finite_weights
-from .._training.observer import Observer, Update, observed_epoch
+from .._training.calibration import rows_to_probe
+from .._training.chunks import CHUNK_WORK, chunks, n_visits, row_cost
+from .._training.errors import finite_weights
+from .._training.rescaling import start_scales
 from .._training.state import State
+from .._training.survey import measure, take_survey
+from .._training.trainer import RowTrainer, Tally
 from .._validation.features import is_native
 from .parallel import ParallelOneVsRest, threads_for_classes
 from .plan import Plan
 
 if TYPE_CHECKING:
-    from .._core.interface import Backend, Learner
+    from .._core.interface import Learner
 
 #: The most epochs in one call of the inner loops. A longer list of their counts would set off the garbage collector,
 #: and Ctrl-C is lost if it lands in one of the collector's callbacks, which Dask installs.
@@ -21,61 +24,64 @@ MOST_EPOCHS = 256
 PARALLEL_WORK = 2**22
 
 
-def add_statistics(state: State, examples: Examples, backend: "Backend") -> None:
-    """Add the rows to the state's statistics of the columns."""
-    assert state.statistics is not None
-    for chunk in chunks(examples, 1):
-        backend.add_statistics(chunk.X, chunk.rows, state.statistics)
-        state.count_rows(chunk)
+def starting_state(plan: Plan) -> State:
+    """The state before the first epoch, with the columns measured."""
+    (examples, *_), settings = plan.problem, plan.settings
+    state = State.start(examples.X.shape[1], plan.problem.n_classifiers, settings, plan.initial)
+    if settings.needs_statistics:
+        survey = take_survey(examples, settings, plan.backend, n_visits(examples), plan.full_width)
+        start_scales(state, settings, survey, measure(examples, survey, plan.backend), plan.full_width)
+    return state
 
 
-def train_once(learner: "Learner | ParallelOneVsRest", state: State, examples: Examples) -> tuple[int, int]:
-    """Visit the examples in their order, chunk by chunk. Returns the numbers of mistakes and of updates."""
-    mistakes = updates = 0
-    for chunk in chunks(examples, state.parameters.weights.shape[1], training=True):
-        tally = learner.train(chunk, state.steps)
-        state.steps += n_visits(chunk)
-        mistakes, updates = mistakes + tally[0], updates + tally[1]
-    return mistakes, updates
+def is_probed(plan: Plan, n_rows: int) -> bool:
+    """Whether the columns are enough to learn `n_rows` rows by heart, and the first epoch meets each row unprepared."""
+    fresh = plan.initial is None and plan.problem.seed is not None
+    return plan.settings.probability and fresh and n_rows < 4 * plan.full_width
 
 
-class LinearTrainer(ErrorCounter):
-    """Sets up the state for a plan, and trains it."""
+class LinearTrainer(RowTrainer):
+    """Trains a state on the rows of a plan."""
 
-    def __init__(self, plan: Plan) -> None:
-        problem, settings, backend, initial, zero_is_positive, width = plan
-        super().__init__(backend, len(problem.classes))
-        self.examples, self.seed, self.n_rows = problem.examples, problem.seed, n_visits(problem.examples)
-        X, n_classifiers = self.examples.X, problem.n_classifiers
-        self.state = state = State.start(X.shape[1], n_classifiers, settings, initial)
-        if settings.needs_statistics:
-            add_statistics(state, self.examples, backend)
-            state.refresh(settings, carry_weights=False)
-        rule = state.rule(settings, problem.class_weights, width)
-        if zero_is_positive:
-            rule = rule._replace(zero_is_positive=True)
-        self.penalised = rule.period > 0
+    learner: "Learner | ParallelOneVsRest"
+
+    def __init__(self, plan: Plan, state: State, probed: bool = False) -> None:
+        problem, settings = plan.problem, plan.settings
+        super().__init__(plan.backend, len(problem.classes))
+        self.state, self.seed = state, problem.seed
+        self.examples = self.learned = problem.examples
+        X, self.n_rows, self.width = self.examples.X, n_visits(self.examples), plan.full_width
+        self.n_probed = rows_to_probe(self.n_rows, 512) if probed else 0
+        self.rule = state.rule(settings, problem.class_weights, self.width, plan.zero_is_positive)
+        self.penalised = self.rule.period > 0
         self.keeps_snapshots = settings.keep == "best" or settings.early_stopping
-        epoch_cost = 256 + self.n_rows * row_cost(X, n_classifiers)
+        epoch_cost = 256 + self.n_rows * row_cost(X, problem.n_classifiers)
         self.epochs_per_call = min(MOST_EPOCHS, CHUNK_WORK // epoch_cost) if is_native(X) else 0
-        n_threads = (
-            threads_for_classes(X, n_classifiers, rule, backend, settings.n_jobs) if epoch_cost > PARALLEL_WORK else 1
-        )
-        self.learner: Learner | ParallelOneVsRest
+        n_threads = 1
+        if epoch_cost > PARALLEL_WORK:
+            n_threads = threads_for_classes(X, problem.n_classifiers, self.rule, self.backend, settings.n_jobs)
         if n_threads > 1:
-            self.learner = ParallelOneVsRest(state.parameters, state.scaling, rule, backend, n_threads)
+            self.learner = ParallelOneVsRest(state.parameters, state.scaling, self.rule, self.backend, n_threads)
             self.epochs_per_call = min(self.epochs_per_call, self.learner.most_epochs)
         else:
-            self.learner = backend.Learner(state.parameters, state.scaling, rule)
+            self.learner = self.backend.Learner(state.parameters, state.scaling, self.rule)
+            self.learner.mean_start = state.mean_start
 
-    def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
-        state = self.state
+    def _train_epochs(self, first_epoch: int, most: int) -> list[Tally]:
         if not self.epochs_per_call:  # an epoch takes several calls
-            return [train_once(self.learner, state, shuffled(self.examples, self.backend, self.seed, first_epoch))]
+            return super()._train_epochs(first_epoch, most)
         n_epochs = min(most, self.epochs_per_call)
-        tallies = self.learner.train_epochs(self.examples, state.steps, self.seed, first_epoch, n_epochs)
-        state.steps += len(tallies) * self.n_rows
+        tallies = self.learner.train_epochs(self.learned, self.state.steps, self.seed, first_epoch, n_epochs)
+        self.state.steps += len(tallies) * self.n_rows
         return tallies
+
+    def _visit(self, examples: Examples) -> Tally:
+        mistakes = updates = 0
+        for chunk in chunks(examples, self.state.parameters.weights.shape[1], training=True):
+            tally = self.learner.train(chunk, self.state.steps)
+            self.state.steps += n_visits(chunk)
+            mistakes, updates = mistakes + tally[0], updates + tally[1]
+        return mistakes, updates
 
     def weights(self, average: bool) -> Floats:
         if isinstance(self.learner, ParallelOneVsRest):
@@ -84,20 +90,9 @@ class LinearTrainer(ErrorCounter):
         needs_no_copy = sums is None and absorbed is None and not self.keeps_snapshots
         return finite_weights(weights if needs_no_copy else self.state.result(average), self.backend)
 
-
-class ObservedTrainer(LinearTrainer):
-    """Trains on one row at a time, and tells an observer of each update."""
-
-    def __init__(self, plan: Plan, observer: Observer) -> None:
-        super().__init__(plan._replace(settings=plan.settings._replace(n_jobs=1)))
-        self.observer = observer
-
-    def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
-        state, examples = self.state, shuffled(self.examples, self.backend, self.seed, first_epoch)
-        rows = range(self.n_rows) if examples.rows is None else examples.rows.tolist()
-        tally = observed_epoch(
-            zip(rows, chunks(examples, 1, longest=1), strict=True),
-            lambda example: train_once(self.learner, state, example),
-            lambda row: self.observer(Update(first_epoch + 1, row, state.steps, state.parameters.weights)),
-        )
-        return [tally]
+    def restart_mean(self) -> None:
+        self.state.restart_mean()
+        if isinstance(self.learner, ParallelOneVsRest):
+            self.learner.restart_mean(self.state.steps)
+        else:
+            self.learner.mean_start = self.state.steps

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._core.types import Csr, Examples, Matrix
-from .._validation.features import is_native, row_range, row_width, to_native
+from .._validation.features import Columns, is_native, row_range, row_width, to_native
 
 if TYPE_CHECKING:
     from .._core.interface import Backend
@@ -19,7 +19,7 @@ CONVERTED = 2**20
 FEWEST_TRAINED = 1024
 
 
-def row_cost(X: Matrix, n_classifiers: int) -> int:
+def row_cost(X: Matrix | Columns, n_classifiers: int) -> int:
     """About what a row costs, in multiplications. A sparse value may miss the cache."""
     if isinstance(X, Csr):
         return 32 + 2 * row_width(X) * (8 + n_classifiers)
@@ -28,6 +28,17 @@ def row_cost(X: Matrix, n_classifiers: int) -> int:
 
 def n_visits(examples: Examples) -> int:
     return len(examples.labels if examples.rows is None else examples.rows)
+
+
+def total_weight(examples: Examples, start: float = 0.0) -> float:
+    """`start` plus the weights of the visited rows, added in order."""
+    weights, n = examples.sample_weight, n_visits(examples)
+    if not n or (weights is None and start.is_integer()):
+        return start + n
+    terms = np.ones(n) if weights is None else weights.copy() if examples.rows is None else weights[examples.rows]
+    with np.errstate(over="ignore"):
+        terms[0] += start
+        return np.add.accumulate(terms, out=terms).item(-1)
 
 
 def visits(examples: Examples, start: int, stop: int) -> Examples:
@@ -50,12 +61,14 @@ def chunks(
     if native and 0 < n <= size:
         return (examples,)
     pieces = (visits(examples, start, start + size) for start in range(0, n, size))
-    return pieces if native else map(_converted, pieces)
+    return pieces if native else map(readable, pieces)
 
 
-def _converted(piece: Examples) -> Examples:
-    X, labels, weights, rows = piece
-    assert not isinstance(X, Csr)
+def readable(examples: Examples) -> Examples:
+    """The examples themselves if the inner loops can read them, else a converted copy of the visited rows."""
+    X, labels, weights, rows = examples
+    if isinstance(X, Csr) or is_native(X):
+        return examples
     picked = slice(None) if rows is None else rows
     return Examples(to_native(X[picked]), labels[picked], None if weights is None else weights[picked])
 

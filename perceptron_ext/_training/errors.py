@@ -1,4 +1,4 @@
-"""Counting the labelled rows that some weights get wrong."""
+"""Trying some weights on labelled rows: their scores, and the rows that they get wrong."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -44,6 +44,14 @@ class ErrorCounter:
         start = min(max(0, self.last_wrong - NEARBY // 2), n - NEARBY)
         ranges = (start, start + NEARBY), (start + NEARBY, n), (0, start)
         return all(self._all_right(weights, visits(examples, first, stop), first) for first, stop in ranges)
+
+    def scores(self, weights: Floats, examples: Examples) -> Floats:
+        """A row for each example, and a column for each classifier."""
+        scores, done = np.empty((n_visits(examples), weights.shape[1])), 0
+        scorer = self.backend.Scorer(weights, None, self.numbers)
+        for chunk in self._chunks(examples, weights.shape[1]):
+            scorer.scores(chunk.X, chunk.rows, 0.0, scores[done : (done := done + n_visits(chunk))])
+        return scores
 
     def _all_right(self, weights: Floats, examples: Examples, first: int) -> bool:
         for chunk in self._chunks(examples, weights.shape[1]):

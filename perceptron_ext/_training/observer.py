@@ -1,9 +1,9 @@
 """Watching a fit update by update. The textbook's traces are built on this."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from .._core.types import Examples, Floats
+from .._core.types import Floats
 
 
 class Update(NamedTuple):
@@ -19,19 +19,3 @@ class Update(NamedTuple):
 
 #: A function that is called after each update. An exception that it raises ends the fit.
 Observer: TypeAlias = Callable[[Update], None]
-
-
-def observed_epoch(
-    visits: Iterable[tuple[int, Examples]], train: Callable[[Examples], tuple[int, int]], notify: Callable[[int], None]
-) -> tuple[int, int]:
-    """Train on one row at a time, and call `notify` with each row that makes an update.
-
-    `visits` gives each row's index into X, and that row alone. Returns the numbers of mistakes and of updates.
-    """
-    mistakes = updates = 0
-    for row, example in visits:
-        mistake, moved = train(example)
-        mistakes, updates = mistakes + mistake, updates + moved
-        if moved:
-            notify(row)
-    return mistakes, updates

@@ -6,9 +6,14 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from .._core import backend_for
 from .._core.arithmetic import exp, running_total
-from .._core.types import Floats, Indices
+from .._core.types import Floats
+from .._threads import for_each, thread_count
 from ..exceptions import NotFittedError, interoperable
+
+#: The probabilities that a thread computes at a time.
+SOFTMAX_VALUES = 2**16
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -34,20 +39,40 @@ def _if_probability(method: _Method) -> _Method:
 class Probabilistic:
     """Gives probabilities to an estimator that has scores, and a model with a temperature."""
 
+    backend: str
+    n_jobs: int | None
     _fitted: Callable[..., Any]
     decision_function: Callable[..., Floats]
 
     @_if_probability
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, in the order of `classes_`, for each row. It needs `probability=True`."""
-        odds = exp(_log_odds(self.decision_function(X), self.temperature_))
-        return odds / running_total(odds.T)[:, None]
+        temperature, scores = self.temperature_, self._score_columns(X)
+        out = np.empty((len(scores), max(2, scores.shape[1])))
+        softmax = backend_for(self.backend).softmax
+        size = 1 + SOFTMAX_VALUES // out.shape[1]
+        if len(out) <= size:
+            softmax(scores, temperature, out)
+        else:
+            pieces = [slice(start, start + size) for start in range(0, len(out), size)]
+            for_each(lambda rows: softmax(scores[rows], temperature, out[rows]), pieces, thread_count(self.n_jobs))
+        return (
+            out if len(self._fitted().classes) > 1 else np.ones((len(out), 1))
+        )  # a stream may have met only one class
 
     @_if_probability
     def predict_log_proba(self, X: Any) -> Floats:
         """The natural logarithm of `predict_proba`, which stays finite where that rounds to zero."""
-        log_odds = _log_odds(self.decision_function(X), self.temperature_)
+        temperature, scores = self.temperature_, self._score_columns(X)
+        if scores.shape[1] == 1:
+            scores = np.column_stack([np.zeros(len(scores)), scores])[:, : len(self._fitted().classes)]
+        with np.errstate(over="ignore"):
+            log_odds = (scores - scores.max(axis=1, keepdims=True)) / temperature
         return log_odds - np.log(running_total(exp(log_odds).T))[:, None]
+
+    def _score_columns(self, X: Any) -> Floats:
+        scores = self.decision_function(X)
+        return scores[:, None] if scores.ndim == 1 else scores
 
     @property
     def temperature_(self) -> float:
@@ -56,35 +81,3 @@ class Probabilistic:
         if temperature is None:
             raise interoperable(NotFittedError, "This model was trained with probability=False. Fit it again.")
         return temperature
-
-
-@np.errstate(all="ignore")
-def _log_odds(scores: Floats, temperature: float) -> Floats:
-    """The log odds of each class against the likeliest one."""
-    scores = scores.reshape(len(scores), -1) if len(scores) else np.empty((0, max([2, *scores.shape[1:]])))
-    if scores.shape[1] == 1:
-        scores = np.column_stack([np.zeros(len(scores)), scores])
-    return (scores - scores.max(axis=1, keepdims=True)) / temperature
-
-
-@np.errstate(all="ignore")
-def fit_temperature(scores: Floats, labels: Indices) -> float:
-    """The temperature that gives these scores their lowest log loss, by Newton's method on its inverse."""
-    gaps = _log_odds(scores, 1.0)
-    unit = float(-gaps.min())
-    if not 1e-290 < unit < 1e290:
-        return 1.0
-    gaps /= unit
-    # As in Platt's method, the target is a little short of certainty, so that separable rows have an optimum too.
-    doubt = 1 / (len(labels) + 2)
-    own = gaps[np.arange(len(labels)), labels] * (1 - doubt) + running_total(gaps.T) / gaps.shape[1] * doubt
-    inverse = 0.0
-    for _ in range(30):
-        odds = exp(gaps * inverse)
-        total = running_total(odds.T)
-        mean, square = running_total((odds * gaps).T) / total, running_total((odds * gaps * gaps).T) / total
-        step = float(running_total(own - mean) / running_total(square - mean * mean))
-        if not step > 0.02 * inverse:
-            break
-        inverse += step
-    return unit / max(inverse, 1e-3)

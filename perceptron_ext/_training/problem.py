@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._core.types import Array, Csr, Examples, Floats, Matrix
-from .._validation.features import as_matrix, is_mapped, is_native, to_native
+from .._validation.features import Columns, as_matrix, is_mapped, is_native, to_native
 from .._validation.labels import as_labels, check_sample_weight
 from .._validation.limits import check_model_size
 from .._validation.settings import Settings, draw_seed
@@ -14,7 +14,7 @@ from ..exceptions import InputError
 from .absent import AbsentClasses, absent_classes
 from .chunks import shuffled
 from .epochs import Outcome
-from .overflow import ExplainedOverflow
+from .faults import NamedFaults
 from .record import Record, n_classifiers_for
 from .weighting import weigh
 
@@ -42,10 +42,10 @@ class Problem(NamedTuple):
         """The classes of the model: also those that have no weight."""
         return self.absent.classes if self.absent else self.classes
 
-    def explained_overflow(self) -> ExplainedOverflow:
-        return ExplainedOverflow(self.examples.X, self.names, self.examples.sample_weight)
+    def named_faults(self) -> NamedFaults:
+        return NamedFaults(self.examples.X, self.names, self.examples.sample_weight)
 
-    def conclude(self, outcome: Outcome[Floats], temperature: float | None) -> tuple[Floats, Record]:
+    def conclude(self, outcome: Outcome) -> tuple[Floats, Record]:
         """The weights of the model, for all its classes, and the record of the fit."""
         record = Record(
             n_columns=self.examples.X.shape[1],
@@ -54,14 +54,13 @@ class Problem(NamedTuple):
             errors=outcome.errors,
             n_updates=outcome.n_updates,
             converged=outcome.converged or len(self.classes) == 1,
-            temperature=temperature,
         )
-        return self.absent.widen(outcome.weights, temperature) if self.absent else outcome.weights, record
+        return self.absent.widen(outcome.weights, outcome.temperature) if self.absent else outcome.weights, record
 
 
 def prepare(X: Any, y: Any, sample_weight: Any, settings: Settings, backend: "Backend", signs: bool = False) -> Problem:
     """Check and encode the input. With `signs`, the classes are -1 and +1 whatever y holds."""
-    X, names = as_matrix(X)
+    X, names = as_matrix(X, lazy=True)
     if X.shape[0] == 0:
         raise InputError(f"X has no rows: 0 sample(s) (shape={X.shape}) while a minimum of 1 is required.")
     y = as_labels(y, X.shape[0])
@@ -87,11 +86,11 @@ def check_classes(classes: Array, n_columns: int) -> None:
     check_model_size(len(classes), n_columns)
 
 
-def trainable(X: Matrix, backend: "Backend", n_jobs: int | None) -> Matrix:
+def trainable(X: Matrix | Columns, backend: "Backend", n_jobs: int | None) -> Matrix:
     """X as the inner loops read it. But a memory map stays as it is, and is converted chunk by chunk."""
     if isinstance(X, Csr):
         return canonical(X, backend)
-    return X if is_native(X) or is_mapped(X) else to_native(X, n_jobs)
+    return X if isinstance(X, np.ndarray) and (is_native(X) or is_mapped(X)) else to_native(X, n_jobs)
 
 
 def _as_signs(classes: Array, labels: Array) -> tuple[Array, Array]:

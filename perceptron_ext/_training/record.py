@@ -1,6 +1,7 @@
 """The record of a fit, which every model keeps, and its form in a model file."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,21 +27,20 @@ class Record:
     errors: list[int]  # the mistakes of each epoch
     n_updates: int = 0
     converged: bool = False
-    temperature: float | None = None  # what the softmax divides the scores by; None if there are no probabilities
 
     @property
     def n_classifiers(self) -> int:
         return n_classifiers_for(len(self.classes))
 
 
-def describe_record(record: Record) -> Parts:
+def describe_record(record: Record, temperature: float | None) -> Parts:
     metadata: dict[str, Any] = {
         "n_columns": int(record.n_columns),
         "classes": record.classes,
         "feature_names": None if record.names is None else record.names.tolist(),
         "n_updates": int(record.n_updates),
         "converged": bool(record.converged),
-        "temperature": record.temperature,
+        "temperature": temperature,
     }
     return metadata, {"errors": np.array(record.errors, np.int64)}
 
@@ -49,11 +49,10 @@ def restore_record(contents: Contents) -> Record:
     n_columns, classes = contents.count("n_columns", least=1), contents.labels("classes")
     check_model_size(len(classes), n_columns)
     labels = classes.tolist()
-    usable = labels and len(set(labels)) == len(labels) and all(x is not None and x == x for x in labels)
-    expect(usable and not any(b < a for a, b in itertools.pairwise(labels)), "its classes are not distinct and sorted")
+    # A pickle gives back whatever the user has written into `classes_`.
+    expect(labels and (not contents.strict or _are_classes(labels)), "its classes are not distinct and sorted")
     errors = contents.array("errors", np.int64, None, least=0).tolist()
     expect(errors, "it records no epoch")
-    calibrated = contents.metadata.get("temperature") is not None
     return Record(
         n_columns=n_columns,
         classes=classes,
@@ -61,5 +60,16 @@ def restore_record(contents: Contents) -> Record:
         errors=errors,
         n_updates=contents.count("n_updates"),
         converged=contents.field("converged", bool),
-        temperature=contents.number("temperature", least=1e-300) if calibrated else None,
     )
+
+
+def _are_classes(labels: list[Any]) -> bool:
+    distinct = len(set(labels)) == len(labels) and all(label is not None and label == label for label in labels)
+    return distinct and not any(later < earlier for earlier, later in itertools.pairwise(labels))
+
+
+def restore_temperature(contents: Contents) -> float | None:
+    """None for a model with no probabilities, as all are in format version 1."""
+    if contents.version == 1 or contents.field("temperature", float, int, type(None)) is None:
+        return None
+    return contents.number("temperature", least=math.ulp(0.0))

@@ -7,11 +7,11 @@ import numpy as np
 
 from .._core.types import Array, Csr, Floats, Matrix, NotCanonical
 from .._threads import for_each, threads_worth
-from .._validation.features import NATIVE, is_native, row_range, row_width, to_native
+from .._validation.features import NATIVE, Columns, is_native, row_range, row_width, to_native
 from .._validation.settings import checked
 from .._validation.sparse import canonical
 from .chunks import CHUNK_WORK, CONVERTED, row_cost
-from .overflow import ExplainedOverflow
+from .faults import NamedFaults
 
 if TYPE_CHECKING:
     from .._core.interface import Backend
@@ -32,19 +32,22 @@ class Predictor:
         self.direct = classes.dtype.kind in "iuf" and classes.itemsize == 8
         names = classes.view(np.int64) if self.direct else np.arange(len(classes), dtype=np.int64)
         self.scorer = backend.Scorer(weights, sums, names if len(names) > 1 else names.repeat(2))
+        self.classify_row = getattr(self.scorer, "classify_row", None)  # only the compiled core has it
         self.dtype = classes.dtype if self.direct else np.dtype(np.int64)
 
-    def classify(self, X: Matrix, names: Array | None, n_jobs: Any) -> Array:
+    def classify(self, X: Matrix | Columns, names: Array | None, n_jobs: Any) -> Array:
         out = np.empty(X.shape[0], self.dtype)
         self._fill(self.scorer.classify, X, names, n_jobs, out)
         return out if self.direct else self.classes.take(out)
 
-    def scores(self, X: Matrix, names: Array | None, n_jobs: Any) -> Floats:
+    def scores(self, X: Matrix | Columns, names: Array | None, n_jobs: Any) -> Floats:
         out = np.empty(X.shape[0] if self.n_classifiers == 1 else (X.shape[0], self.n_classifiers))
         self._fill(self.scorer.scores, X, names, n_jobs, out)
         return out
 
-    def _fill(self, score: Callable[..., None], X: Matrix, names: Array | None, n_jobs: Any, out: Array) -> None:
+    def _fill(
+        self, score: Callable[..., None], X: Matrix | Columns, names: Array | None, n_jobs: Any, out: Array
+    ) -> None:
         """Write the result of `score` for each row. Rows are checked only if the inner loops object to them."""
         try:
             if len(out) < TILE:
@@ -52,17 +55,19 @@ class Predictor:
             else:
                 self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
         except (NotCanonical, FloatingPointError):
-            X = canonical(X, self.backend)
-            with ExplainedOverflow(X, names):
+            X = canonical(X, self.backend) if isinstance(X, Csr) else X
+            with NamedFaults(X, names):
                 self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)
 
-    def _fill_in_pieces(self, score: Callable[..., None], X: Matrix, n_jobs: int | None, out: Array) -> None:
+    def _fill_in_pieces(self, score: Callable[..., None], X: Matrix | Columns, n_jobs: int | None, out: Array) -> None:
         n, cost = len(out), row_cost(X, self.n_classifiers)
         in_place = is_native(X) or (not self.averages and _has_native_columns(X))
         n_threads = threads_worth(n * cost, THREAD_WORK, n_jobs)
         size = min(
             CHUNK_WORK // cost, -(-n // (n_threads * (1 + n * cost // (16 * THREAD_WORK)))) if n_threads > 1 else n
         )
+        if isinstance(X, Columns):  # each piece slices every column
+            size = max(1024, min(size, CONVERTED // row_width(X)))
         size = max(TILE, size if in_place else min(size, CONVERTED // 8 // row_width(X)))
 
         def fill(start: int) -> None:
@@ -75,5 +80,7 @@ class Predictor:
             for_each(fill, range(0, n, size), n_threads)
 
 
-def _has_native_columns(X: Matrix) -> bool:
-    return not isinstance(X, Csr) and X.dtype in NATIVE and X.flags.aligned and X.strides[0] == X.itemsize
+def _has_native_columns(X: Matrix | Columns) -> bool:
+    if not isinstance(X, np.ndarray):
+        return isinstance(X, Columns)
+    return X.dtype in NATIVE and X.flags.aligned and X.strides[0] == X.itemsize

@@ -1,14 +1,18 @@
 """Which weights a fit returns: those at its end, the pocket algorithm's, or the best on held-out rows."""
 
 from collections.abc import Sequence
-from typing import Generic
 
-from .._core.types import Examples
+from .._core.types import Examples, Floats
 from .._validation.settings import Settings
-from .trainer import Trainer, Weights
+from .chunks import n_visits
+from .stopping import ROWS_PER_COLUMN
+from .trainer import Trainer
+
+#: Up to this many rows, the data may be all that there is, as with a logic gate.
+TRUTH_TABLE = 32
 
 
-class Selection(Generic[Weights]):
+class Selection:
     """Follows the epochs, and chooses the weights to return."""
 
     examines_each_epoch = True
@@ -22,19 +26,19 @@ class Selection(Generic[Weights]):
         """Whether it is worth training on for weights that get every training row right."""
         raise NotImplementedError
 
-    def result(self) -> tuple[Weights, bool]:
+    def result(self) -> tuple[Floats, bool]:
         """The chosen weights, and whether they get every training row right."""
         raise NotImplementedError
 
 
-class FinalWeights(Selection[Weights]):
+class FinalWeights(Selection):
     """The mean or the last weights. In place of a mean that gets a row wrong, the last weights if they get none."""
 
     examines_each_epoch = False
 
-    def __init__(self, trainer: Trainer[Weights], averaged: bool) -> None:
-        self.trainer, self.averaged = trainer, averaged
-        self.chosen: tuple[Weights, bool] | None = None
+    def __init__(self, trainer: Trainer, tries_last: bool) -> None:
+        self.trainer, self.tries_last = trainer, tries_last
+        self.chosen: tuple[Floats, bool] | None = None
 
     def examine(self, mistakes: Sequence[int]) -> Sequence[float]:
         self.chosen = None
@@ -43,26 +47,26 @@ class FinalWeights(Selection[Weights]):
     def could_separate_later(self) -> bool:
         return not self.result()[1]
 
-    def result(self) -> tuple[Weights, bool]:
+    def result(self) -> tuple[Floats, bool]:
         self.chosen = self.chosen or self._choose()
         return self.chosen
 
-    def _choose(self) -> tuple[Weights, bool]:
+    def _choose(self) -> tuple[Floats, bool]:
         trainer = self.trainer
         weights = trainer.weights(average=True)
         if trainer.separates(weights, trainer.examples):
             return weights, True
-        if self.averaged and trainer.separates(last := trainer.weights(average=False), trainer.examples):
+        if self.tries_last and trainer.separates(last := trainer.weights(average=False), trainer.examples):
             return last, True
         return weights, False
 
 
-class BestEpoch(Selection[Weights]):
+class BestEpoch(Selection):
     """Keeps the weights of the epoch that made the fewest errors on some rows."""
 
-    best: Weights
+    best: Floats
 
-    def __init__(self, trainer: Trainer[Weights], examined: Examples) -> None:
+    def __init__(self, trainer: Trainer, examined: Examples) -> None:
         self.trainer, self.examined = trainer, examined
         self.fewest: float | None = None
 
@@ -74,11 +78,11 @@ class BestEpoch(Selection[Weights]):
             self.best, self.fewest = weights, errors
         return errors
 
-    def result(self) -> tuple[Weights, bool]:
+    def result(self) -> tuple[Floats, bool]:
         return self.best, self.trainer.separates(self.best, self.trainer.examples)
 
 
-class Pocket(BestEpoch[Weights]):
+class Pocket(BestEpoch):
     """The pocket algorithm: the first epoch's weights with the fewest training errors."""
 
     def examine(self, mistakes: Sequence[int]) -> Sequence[float]:
@@ -89,7 +93,7 @@ class Pocket(BestEpoch[Weights]):
         return True
 
 
-class Validation(BestEpoch[Weights]):
+class Validation(BestEpoch):
     """Early stopping: the errors on held-out rows choose the weights, and decide when to stop."""
 
     def examine(self, mistakes: Sequence[int]) -> Sequence[float]:
@@ -100,9 +104,13 @@ class Validation(BestEpoch[Weights]):
         return False
 
 
-def selection_for(trainer: Trainer[Weights], settings: Settings, validation: Examples | None) -> Selection[Weights]:
+def selection_for(trainer: Trainer, settings: Settings, validation: Examples | None) -> Selection:
     if validation:
         return Validation(trainer, validation)
     if settings.keep == "best":
         return Pocket(trainer, trainer.examples)
-    return FinalWeights(trainer, settings.keep == "average")
+    # Where the rows can be learned by heart, last weights that get them all right are worse on new rows than the mean.
+    # A truth table has no new rows.
+    n_rows = n_visits(trainer.examples)
+    trustworthy = not settings.is_capped or n_rows >= ROWS_PER_COLUMN * trainer.width or n_rows <= TRUTH_TABLE
+    return FinalWeights(trainer, settings.keep == "average" and trustworthy)

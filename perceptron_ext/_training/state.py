@@ -1,15 +1,19 @@
 """Everything that training carries from one row to the next."""
 
-from dataclasses import dataclass, replace
+import sys
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from .._core.arithmetic import l1_share, running_total
-from .._core.types import Array, Examples, Floats, Parameters, Rule, Scaling
+from .._core.types import Array, Floats, Parameters, Rule, Scaling
 from .._validation.settings import Settings
-from .chunks import n_visits
-from .scaling import column_scales, seen_columns
+
+#: The places in `State.tracker`, which the inner loops of a stream change from row to row. They hold the step from
+#: which the mean counts; two counts of evidence that the mean is out of date; the temperature, or 0 if there is none;
+#: and the curvature of the log loss in the temperature, which says how well that is known.
+MEAN_START, EVIDENCE, TEMPERATURE, CURVATURE = 0, slice(1, 3), 3, 4
 
 
 @dataclass
@@ -19,11 +23,16 @@ class State:
     parameters: Parameters
     steps: int = 0  # rows visited, over all epochs
     l1: float = 0.0  # the l1 penalty of one step
+    tracker: Floats = field(default_factory=lambda: np.zeros(5))
     statistics: Floats | None = None  # of the columns; scaling.py describes them
     rows_seen: int = 0  # the number of rows in the statistics
     total_weight: float = 0.0  # the weight of those rows
+    shortest: float = 0.0  # the least squared length, other than 0, among the first rows of a stream
+    longest: float = 0.0  # the greatest
     scaling: Scaling | None = None
-    margin_unit: float = 0.0  # the mean weight of a row times its mean squared length
+    shared_factor: float = 0.0  # of all the columns, if they share a scale. It is final, so it needs no statistics
+    mean_weight: float = 0.0  # of a row, when the scaling was last derived
+    margin_unit: float = 0.0  # that weight times a scaled row's mean squared length, or twice that
 
     @classmethod
     def start(cls, n_columns: int, n_classifiers: int, settings: Settings, initial: Floats | None = None) -> "State":
@@ -34,19 +43,27 @@ class State:
     def suits(self, settings: Settings) -> bool:
         """Whether training can go on under these settings with no change to the state."""
         return (
-            (self.statistics is not None, self.scaling is not None) == (settings.needs_statistics, settings.scale)
+            (self.statistics is not None, self.scaling is not None)
+            == (self._needs_statistics(settings), settings.scale)
             and (self.parameters.sums is not None) == (settings.keep == "average")
+            and (self.temperature is not None) == settings.probability
             and self.l1 == settings.penalty_strength * settings.l1_share
             and (settings.fit_intercept or not (self.scaling and len(self.scaling.centred)))
         )
+
+    def _needs_statistics(self, settings: Settings) -> bool:
+        return settings.needs_statistics and not (settings.scale and self.shared_factor)
 
     def allocate(self, settings: Settings) -> None:
         """Hold the arrays that these settings need, and no others."""
         weights, sums, absorbed = self.parameters
         d = len(weights) - 1
-        if (self.statistics is None) == settings.needs_statistics:
-            self.statistics = np.zeros((4, d)) if self.statistics is None else None
-            self.rows_seen, self.total_weight, self.margin_unit = 0, 0.0, 0.0
+        if (self.statistics is None) == self._needs_statistics(settings) or (self.shared_factor and not settings.scale):
+            self.statistics = np.zeros((4, d)) if settings.needs_statistics else None
+            self.rows_seen = 0
+            self.total_weight = self.mean_weight = self.margin_unit = self.shared_factor = 0.0
+        if (self.temperature is None) == settings.probability:
+            self.tracker[TEMPERATURE], self.tracker[CURVATURE] = settings.probability, 0.0
         if (self.scaling is None) == settings.scale:
             self.scaling = Scaling(np.zeros(d), np.zeros(d), np.empty(0, np.int32)) if self.scaling is None else None
         if (sums is None) == (settings.keep == "average"):
@@ -74,24 +91,17 @@ class State:
 
         scaling = self.scaling and Scaling(*map(own, self.scaling))
         return replace(
-            self, parameters=Parameters(*map(own, self.parameters)), statistics=own(self.statistics), scaling=scaling
+            self,
+            parameters=Parameters(*map(own, self.parameters)),
+            tracker=own(self.tracker),
+            statistics=own(self.statistics),
+            scaling=scaling,
         )
 
-    def count_rows(self, examples: Examples) -> None:
-        """Add the number and the weight of rows that have gone into the statistics."""
-        weights, n = examples.sample_weight, n_visits(examples)
-        self.rows_seen += n
-        if weights is None and self.total_weight.is_integer():
-            self.total_weight += n
-        elif n:
-            terms = (
-                np.ones(n) if weights is None else weights.copy() if examples.rows is None else weights[examples.rows]
-            )
-            with np.errstate(over="ignore"):
-                terms[0] += self.total_weight
-                self.total_weight = np.add.accumulate(terms, out=terms).item(-1)
-
-    def rule(self, settings: Settings, class_weights: Floats | None, width: int | None = None) -> Rule:
+    def rule(
+        self, settings: Settings, class_weights: Floats | None, width: int | None = None, zero_is_positive: bool = False
+    ) -> Rule:
+        """The settings in the units of the weights. `width` is that of X, if the state lacks its empty columns."""
         # The penalty touches every weight, so the wider the rows, the rarer it is applied.
         strength = settings.penalty_strength
         period = max(32, (width + 1 if width else len(self.parameters.weights)) // 16) if strength else 0
@@ -103,44 +113,19 @@ class State:
         rest = None
         if class_weights is not None and len(class_weights) > 2 and not joint:
             rest = 1 / np.maximum(class_weights, np.finfo(np.float64).tiny)
-        return Rule(settings.eta0, margin, joint, settings.fit_intercept, False, period, decay, self.l1, rest)
-
-    @np.errstate(all="ignore")
-    def refresh(self, settings: Settings, carry_weights: bool, columns: Array | None = None) -> None:
-        """Derive the scaling and the margin's unit from the statistics so far.
-
-        Given `columns`, which must be sorted and include the centred ones, only their scaling changes.
-        With `carry_weights`, each weight becomes what its updates would have made it under the new scale, so a poor
-        early guess at a scale leaves no lasting mark. The score at the centre stays.
-        """
-        assert self.statistics is not None
-        seen = seen_columns(self.statistics) if columns is None else columns
-        centre, factor, length = column_scales(
-            self.statistics[:, seen], self.rows_seen, settings.scale, settings.fit_intercept
+        cap_unit = settings.eta0 * self.mean_weight if margin and settings.is_capped else 0.0
+        return Rule(
+            settings.eta0,
+            margin,
+            joint,
+            settings.fit_intercept,
+            zero_is_positive,
+            period,
+            decay,
+            self.l1,
+            rest,
+            cap_unit,
         )
-        if columns is None:
-            self.margin_unit = self.total_weight / self.rows_seen * (length + settings.fit_intercept)
-        if self.scaling is None:
-            return
-        if carry_weights:
-            self._carry(self.scaling, seen, centre, factor)
-        self.scaling.centre[seen], self.scaling.factor[seen] = centre, factor
-        centred = np.flatnonzero(centre)
-        centred = centred if isinstance(seen, slice) else seen[centred]
-        self.scaling = self.scaling._replace(centred=centred.astype(np.int32))
-
-    def _carry(self, old: Scaling, seen: Array | slice, centre: Floats, factor: Floats) -> None:
-        ratio = np.where(old.factor[seen] > 0, factor / old.factor[seen], 1.0)[:, None]
-        ratio *= ratio
-        weights, sums, absorbed = self.parameters
-        for array in (weights, sums):
-            if array is not None:
-                before = array[:-1][seen]
-                after = before * ratio
-                array[-1] += running_total(before * old.centre[seen, None] - after * centre[:, None])
-                array[:-1][seen] = after
-        if absorbed is not None:
-            absorbed[seen] *= ratio
 
     @np.errstate(all="ignore")
     def result(self, average: bool = True, columns: Array | None = None) -> Floats:
@@ -168,7 +153,40 @@ class State:
 
     @property
     def per_step(self) -> float:
-        return 1 / max(1, self.steps)
+        """One over the number of steps in the mean."""
+        return 1 / (self.steps - self.tracker.item(MEAN_START) or 1)
+
+    @property
+    def mean_start(self) -> int:
+        return int(self.tracker.item(MEAN_START))
+
+    @property
+    def temperature(self) -> float | None:
+        return self.tracker.item(TEMPERATURE) or None
+
+    def trust_temperature(self, temperature: float) -> None:
+        """Take on the temperature of a fit. A stream then revises it as if it had found it from a few hundred rows."""
+        self.tracker[TEMPERATURE], self.tracker[CURVATURE] = temperature, 64 * (self.mean_weight or 1)
+
+    def rows_until_refresh(self) -> int:
+        """The rows that a stream learns before it next revises its scaling, which it does after rows 1, 2, 4, 8, …."""
+        return sys.maxsize if self.statistics is None else (1 << self.rows_seen.bit_length()) - self.rows_seen
+
+    def note_lengths(self, shortest: float, longest: float) -> None:
+        """Widen the range of the rows' squared lengths to hold these."""
+        if longest > 0:
+            self.shortest, self.longest = min(self.shortest or shortest, shortest), max(self.longest, longest)
+
+    def restart_mean(self) -> None:
+        """Let the mean forget the steps so far. The temperature is then no longer well known."""
+        if self.parameters.sums is not None:
+            self.parameters.sums.fill(0.0)
+        self.tracker[MEAN_START], self.tracker[EVIDENCE], self.tracker[CURVATURE] = self.steps, 0.0, 0.0
+
+    def settle_on(self, chosen: Floats) -> None:
+        """Make the weights that a fit has chosen the state's own, so that a stream does not take them for an edit."""
+        if not np.array_equal(chosen, self.result()):
+            self.restart_from(chosen)
 
     def restart_from(self, start: Floats) -> None:
         """Go on from these weights, as if they had stood through all the steps so far."""

@@ -29,7 +29,6 @@ class SharedParameters(TypedDict, total=False):
     margin: float
     keep: Keep
     multiclass: Multiclass
-    step: Step
     probability: bool
     eta0: float
     max_iter: int
@@ -49,6 +48,7 @@ class SharedParameters(TypedDict, total=False):
 class PerceptronParameters(SharedParameters, total=False):
     """The parameters of `Perceptron`."""
 
+    step: Step
     penalty: Penalty | None
     alpha: float
     l1_ratio: float
@@ -90,6 +90,17 @@ class Settings(NamedTuple):
     @property
     def l1_share(self) -> float:
         return 1.0 if self.penalty == "l1" else self.l1_ratio if self.penalty == "elasticnet" else 0.0
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether steps are capped. With no margin there is nothing to cap them at."""
+        return self.step == "capped" and self.margin > 0
+
+    @property
+    def plans_epochs(self) -> bool:
+        """Whether the number of rows sets the least number of epochs, as suits the mean of capped steps."""
+        stops_by_itself = self.tol is not None and self.n_iter_no_change is None and not self.early_stopping
+        return stops_by_itself and self.keep == "average" and self.is_capped
 
     @property
     def needs_statistics(self) -> bool:

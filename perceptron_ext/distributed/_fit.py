@@ -45,40 +45,63 @@ def fit(model: Perceptron, X: Any, y: Any) -> Perceptron:
 
 
 class _DaskTrainer:
-    """The common state, and each snapshot of the weights, is a Dask value that stays on the workers."""
+    """The blocks and the common state are Dask values that stay on the workers."""
 
     def __init__(self, blocks: list[Any], tasks: Tasks, examples: Examples, initial: Floats | None) -> None:
-        self.tasks, self.examples, self.penalised = tasks, examples, tasks.settings.penalty_strength > 0
+        self.tasks, self.examples = tasks, examples
+        self.penalised, self.width = tasks.settings.penalty_strength > 0, tasks.n_columns
         self.blocks = dask.persist(*(_task(tasks.weigh, block) for block in blocks))
-        columns = None
+        self.factors: Floats | None = None
+        self.probe = survey = totals = None
         if tasks.settings.needs_statistics:
-            columns = reduce_in_order(tasks.pool, self._on_each_block(tasks.measure))
-        self.state = _task(tasks.start, columns, initial=initial)
+            survey = _task(tasks.survey, self.blocks[0])
+            totals = reduce_in_order(tasks.pool, self._on_each_block(tasks.measure, survey))
+        self.state = _task(tasks.start, survey, totals, initial=initial)
 
     def _on_each_block(self, function: Callable[..., Any], *inputs: Any) -> list[Any]:
         return [_task(function, block, *inputs) for block in self.blocks]
 
+    def _total(self, function: Callable[..., Any], *inputs: Any) -> Any:
+        return np.add.accumulate(dask.compute(*self._on_each_block(function, *inputs)))[-1].tolist()
+
     def train(self, first_epoch: int, most: int) -> list[tuple[int, int]]:
         passes = [
-            _task(self.tasks.train, block, self.state, number=number, epoch=first_epoch)
+            _task(self.tasks.train, block, self.state, number=number, epoch=first_epoch, factors=self.factors)
             for number, block in enumerate(self.blocks)
         ]
         total = reduce_in_order(self.tasks.add, passes)
-        self.state, tally = dask.persist(_task(self.tasks.mix, self.state, total), total.tally)
+        self.state, tally, probe = dask.persist(_task(self.tasks.mix, self.state, total), total.tally, total.probe)
+        if first_epoch == 0:
+            self.probe = probe
         return [tally.compute()]
 
-    def weights(self, average: bool) -> Any:
-        return _task(self.tasks.weights, self.state, average=average)
+    def restart_mean(self) -> None:
+        self.state = _task(self.tasks.restart_mean, self.state)
 
-    def errors(self, weights: Any, examples: Examples) -> float:
-        return float(np.add.accumulate(dask.compute(*self._on_each_block(self.tasks.errors, weights)))[-1])
+    def reweigh(self, factors: Floats) -> None:
+        self.factors = factors
 
-    def separates(self, weights: Any, examples: Examples) -> bool:
-        return all(dask.compute(*self._on_each_block(self.tasks.separates, weights)))
+    def weights(self, average: bool) -> Floats:
+        return _task(self.tasks.weights, self.state, average=average).compute()
 
-    def finish(self, weights: Any) -> Any:
-        # Each block is a fair sample of the rows, so one of them serves to fit the temperature.
-        return dask.compute(self.state, weights, _task(self.tasks.temperature, self.blocks[0], weights))
+    def errors(self, weights: Floats, examples: Examples) -> float:
+        return self._total(self.tasks.errors, delayed(weights))
+
+    def separates(self, weights: Floats, examples: Examples) -> bool:
+        return all(dask.compute(*self._on_each_block(self.tasks.separates, delayed(weights))))
+
+    def class_totals(self) -> tuple[float, float]:
+        negative, positive = self._total(self.tasks.class_totals)
+        return negative, positive
+
+    def margin(self) -> float:
+        return _task(self.tasks.margin, self.state).compute()
+
+    def temperature(self, weights: Floats, errors: list[int]) -> float:
+        return _task(self.tasks.temperature, self.blocks[0], weights, self.probe, errors=errors).compute()
+
+    def final_state(self) -> Any:
+        return self.state.compute()
 
 
 def _task(function: Callable[..., Any], *inputs: Any, **constants: Any) -> Any:

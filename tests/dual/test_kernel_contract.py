@@ -125,6 +125,10 @@ def test_a_precomputed_kernel(dtype, n_classes):
 @pytest.mark.parametrize("params", [{}, CLASSIC, CLASSIC | {"kernel": "poly", "gamma": 1.0}, {"gamma": 1e308}])
 def test_huge_and_tiny_magnitudes(power, params):
     X, y = noisy(12, 3)
+    if power < -140 and params.get("scale", True):
+        with pytest.raises(InputError, match="column 0, .*too small to learn from"):
+            KernelPerceptron(**params).fit(X * 10.0**power, y)
+        return
     assert_follows_the_reference(X * 10.0**power, y, X * 10.0**power, **params)
 
 

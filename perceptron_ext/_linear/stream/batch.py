@@ -12,9 +12,10 @@ import numpy as np
 from ..._core import backend_for
 from ..._core.types import Array, Examples
 from ..._training.chunks import chunks, n_visits, visits
-from ..._training.overflow import ExplainedOverflow
+from ..._training.faults import NamedFaults
 from ..._training.problem import trainable
 from ..._training.record import n_classifiers_for
+from ..._training.rescaling import stop_centring
 from ..._training.state import State
 from ..._training.weighting import weigh
 from ..._validation.features import as_matrix, check_columns
@@ -45,8 +46,10 @@ def learn_batch(
     X = trainable(X, backend, 1)
     if classes is not None:
         classes = check_given_classes(model, settings, as_labels(classes, None, "classes"), backend)
-    if model and stream and (classes is None or model.classes_fixed) and stream.learn_in_place(model, X, y, weights):
-        return model
+    if model and stream and (classes is None or model.classes_fixed):
+        learned = weights is None and stream.learn_row(model, X, y)
+        if learned or stream.learn_in_place(model, X, y, weights):
+            return model
     found, labels, weights, rows, _ = weigh(y, weights, settings.class_weight, backend, all_data=False)
     if not len(found):
         return model
@@ -56,7 +59,7 @@ def learn_batch(
     else:
         model = _own_copy(model, settings)
     model.classes_fixed = model.classes_fixed or classes is not None
-    with ExplainedOverflow(X, names, weights):
+    with NamedFaults(X, names, weights):
         _learn_with_new_classes(model, settings, Examples(X, labels, weights, rows), found)
     return model
 
@@ -68,8 +71,6 @@ def _stream_for(model: LinearModel | None, settings: Settings) -> Stream | None:
         return stream
     _refuse_settings(model, settings)
     if not (model and stream and has_moderate_rates(settings) and model.state.suits(settings)):
-        return None
-    if settings.probability != stream.settings.probability:
         return None
     model.stream = stream = Stream(model, settings)  # a new learning rate, say, costs no pass over the weights
     return stream
@@ -97,7 +98,6 @@ def _new_model(classes: Array, n_columns: int, names: Array | None, settings: Se
         classes=classes,
         names=names,
         errors=[0],
-        temperature=settings.eta0 if settings.probability else None,
         streaming=True,
     )
 
@@ -108,13 +108,12 @@ def _own_copy(model: LinearModel, settings: Settings) -> LinearModel:
     state.allocate(settings)
     if model.is_edited():
         state.restart_from(model.coefficients())
+        if settings.is_capped:
+            state.restart_mean()
     if not state.suits(settings):
-        state.refresh(settings, carry_weights=False)  # centring works through the bias, which must now stay as it is
+        stop_centring(state, settings)
     errors = list(model.errors) if model.streaming else [*model.errors, 0]
-    temperature = model.temperature or settings.eta0 if settings.probability else None
-    return replace(
-        model, training=state, settled=None, errors=errors, converged=False, streaming=True, temperature=temperature
-    )
+    return replace(model, training=state, settled=None, errors=errors, converged=False, streaming=True)
 
 
 def _learn_with_new_classes(model: LinearModel, settings: Settings, examples: Examples, found: Array) -> None:
@@ -123,9 +122,11 @@ def _learn_with_new_classes(model: LinearModel, settings: Settings, examples: Ex
     numbers = stream.numbers.of(found)
     for stop, newcomer in [*_arrivals(model, examples, found, numbers), (n_visits(examples), None)]:
         for chunk in chunks(visits(examples, start, stop), len(model.classes), training=True):
-            stream.learn(model, chunk._replace(labels=numbers.take(chunk.labels)), n_visits(chunk))
+            stream.learn(model, chunk._replace(labels=numbers.take(chunk.labels)))
         if newcomer is not None:
             place = add_class(model, found[newcomer : newcomer + 1])
+            if settings.is_capped and len(model.classes) > 2:  # the mean knows nothing of the new class
+                model.state.restart_mean()
             numbers += numbers >= place
             numbers[newcomer], start = place, stop
             stream.follow_classes(model)

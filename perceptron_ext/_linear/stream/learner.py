@@ -1,12 +1,18 @@
 """Learning the rows of a stream, and revising the columns' scales on the way."""
 
+from typing import Any
+
 import numpy as np
 
 from ..._core import backend_for
 from ..._core.rows import non_zeros, with_centred
 from ..._core.types import FAR, Array, Examples, Floats, Matrix, Tracking
-from ..._training.chunks import visits
-from ..._training.state import State
+from ..._training.chunks import n_visits, total_weight, visits
+from ..._training.one_row import sparse_row
+from ..._training.rescaling import refresh, refresh_columns
+from ..._training.scaling import SHARED_COLUMNS, are_equally_long
+from ..._training.state import TEMPERATURE, State
+from ..._training.survey import length_range
 from ..._training.weighting import weights_by_class
 from ..._validation.features import is_native
 from ..._validation.labels import times, weighted_rows
@@ -17,6 +23,10 @@ from .safety import MODERATE
 
 #: A batch with more rows, or with more values than this and than the model has columns, pays for a copy of the model.
 SMALL_ROWS, SMALL_VALUES = 4096, 2**14
+#: After this many rows of a new stream, their lengths decide whether the columns share a scale.
+SHARING_ROWS = 64
+#: For this many rows of a new stream the temperature follows the margin, which the scales still change greatly.
+FIRST_ROWS = 16
 
 
 class Stream:
@@ -24,6 +34,9 @@ class Stream:
 
     def __init__(self, model: LinearModel, settings: Settings) -> None:
         self.settings, self.backend = settings, backend_for(settings.backend)
+        self.capped = settings.is_capped
+        self.watches_drift = self.capped and settings.keep == "average"
+        self.may_share = self.capped and settings.scale and model.n_columns >= SHARED_COLUMNS
         self.follow_classes(model)
 
     def follow_classes(self, model: LinearModel) -> None:
@@ -34,83 +47,126 @@ class Stream:
 
     def _new_learner(self, state: State) -> None:
         rule = state.rule(self.settings, self.class_weights)
-        self.learner = self.backend.StreamLearner(
-            state.parameters, state.scaling, rule, Tracking(state.statistics, np.zeros(5), False, False, False)
-        )
+        tracking = Tracking(state.statistics, state.tracker, self.capped, self.watches_drift, self.settings.probability)
+        self.learner = self.backend.StreamLearner(state.parameters, state.scaling, rule, tracking)
+        self._learn_row = getattr(self.learner, "learn_row", None)  # only the compiled core has it
+        # That call neither refreshes the scaling nor measures a row's length, so it serves only up to this many rows.
+        deciding = self.may_share and state.statistics is not None and state.rows_seen < SHARING_ROWS
+        self._quick_rows = 0 if deciding else state.rows_seen + state.rows_until_refresh() - 1
 
-    def learn_in_place(self, model: LinearModel, X: Matrix, y: Array, weights: Floats | None) -> bool:
-        """Learn the batch if it is small, has only known labels, and is moderate. Otherwise change nothing."""
-        n = len(y)
-        size = X.size if isinstance(X, np.ndarray) else len(X.values)
-        if not 0 < n <= SMALL_ROWS or (size > SMALL_VALUES and size > model.n_columns) or not is_native(X):
+    def learn_row(self, model: LinearModel, X: Any, y: Any) -> bool:
+        """Learn unchecked input in one call if it is one ordinary row with a known label. Otherwise change nothing."""
+        state = model.state
+        if self._learn_row is None or state.rows_seen >= self._quick_rows or model.settled is not None:
+            return False
+        if not (type(y) is list or (type(y) is np.ndarray and y.ndim == 1)) or len(y) != 1:
             return False
         try:
-            numbers = [self.numbers[y.item()]] if n == 1 else list(map(self.numbers.__getitem__, y.tolist()))
+            number = self.numbers[y[0] if type(y) is list else y.item()]
         except (KeyError, TypeError):
             return False
-        labels, rows = np.array(numbers, np.int32), None
+        weight = 1.0 if self.class_weights is None else self.class_weights.item(number)
+        row = X if type(X) is np.ndarray else sparse_row(X, model.n_columns)
+        if (
+            row is None
+            or not 0 < weight <= MODERATE
+            or (counts := self._learn_row(row, number, weight, state.steps)) < 0
+        ):
+            return False
+        state.steps += 1
+        if state.statistics is not None:
+            state.rows_seen += 1
+            state.total_weight += weight
+        if counts:
+            model.errors[-1] += counts & 1
+            model.n_updates += counts >> 1
+        return True
+
+    def learn_in_place(self, model: LinearModel, X: Matrix, y: Array, weights: Floats | None) -> bool:
+        """Learn the batch if nothing can fail: it is small and moderate, has known labels, and reaches no refresh.
+
+        Otherwise change nothing.
+        """
+        n, size = len(y), X.size if isinstance(X, np.ndarray) else len(X.values)
+        if not 0 < n <= SMALL_ROWS or (size > SMALL_VALUES and size > model.n_columns) or not is_native(X):
+            return False
+        if n >= model.state.rows_until_refresh() or not self.backend.within(X, 0.0, MODERATE):
+            return False
+        try:
+            labels = np.array(list(map(self.numbers.__getitem__, y.tolist())), np.int32)
+        except (KeyError, TypeError):
+            return False
         if self.class_weights is not None:
             weights = times(weights, self.class_weights[labels])
-        if not self.backend.within(X, 0.0, MODERATE):
+        if weights is not None and not weights.max() <= MODERATE:
             return False
-        if weights is not None:
-            if not weights.max() <= MODERATE:
-                return False
-            rows = weighted_rows(weights)
-            n = n if rows is None else len(rows)
-            if n == 0:
-                return True
-        if model.settled is not None:
+        examples = Examples(X, labels, weights, weighted_rows(weights))
+        if model.settled is not None and n_visits(examples):
             if model.is_edited():
                 return False
             model.settled = None
-        self.learn(model, Examples(X, labels, weights, rows), n)
+        self.learn(model, examples)
         return True
 
-    def learn(self, model: LinearModel, examples: Examples, n: int) -> None:
-        """Learn `n` rows that the inner loops can read.
-
-        The scaling is refreshed after rows 1, 2, 4, 8, …, and before a row that shows a column's scale to be outgrown.
-        """
-        state, start = model.state, 0
-        if state.statistics is None:
-            self._train(model, examples, n)
-            return
+    def learn(self, model: LinearModel, examples: Examples) -> None:
+        """Learn rows that the inner loops can read. The scaling is refreshed after rows 1, 2, 4, 8 and so on."""
+        start, n = 0, n_visits(examples)
         while start < n:
-            due = start + (1 << state.rows_seen.bit_length()) - state.rows_seen
-            stop = due if due < n else n
-            piece = examples if stop - start == n else visits(examples, start, stop)
-            far = self.learner.add_statistics(piece.X, piece.rows)
-            if far >= 0:
-                piece, stop = visits(piece, 0, far + 1), start + far + 1
-            state.count_rows(piece)
-            if far >= 0 and (columns := _outgrown(state, visits(piece, far, far + 1))) is not None:
-                if far:
-                    self._train(model, visits(piece, 0, far), far)
-                self._refresh(model, columns)
-                piece, start = visits(piece, far, far + 1), stop - 1
-            self._train(model, piece, stop - start)
-            if stop == due:
-                self._refresh(model, None)
-            start = stop
+            due = start + model.state.rows_until_refresh()
+            start += self._learn_some(
+                model, examples if start == 0 and n <= due else visits(examples, start, min(due, n))
+            )
+            if start == due:
+                self._refresh(model.state)
 
-    def _train(self, model: LinearModel, examples: Examples, n: int) -> None:
-        mistakes, updates = self.learner.learn(examples, model.state.steps)
-        model.state.steps += n
+    def _learn_some(self, model: LinearModel, examples: Examples) -> int:
+        """Learn the rows up to the first with a far value, and return their number.
+
+        If that row shows a column's scale to be outgrown, the scale is revised before the row is learned.
+        """
+        state = model.state
+        if state.statistics is None:
+            return self._train(model, examples)
+        far = self.learner.add_statistics(examples.X, examples.rows)
+        examples = examples if far < 0 else visits(examples, 0, far + 1)
+        if self.may_share and state.rows_seen < SHARING_ROWS:
+            state.note_lengths(*length_range(examples, self.backend))
+        state.rows_seen += n_visits(examples)
+        state.total_weight = total_weight(examples, state.total_weight)
+        if far < 0 or (columns := _outgrown(state, last := visits(examples, far, far + 1), self.capped)) is None:
+            return self._train(model, examples)
+        if far:
+            self._train(model, visits(examples, 0, far))
+        refresh_columns(state, self.settings, columns)
+        self._new_learner(state)
+        return far + self._train(model, last)
+
+    def _train(self, model: LinearModel, examples: Examples) -> int:
+        state, n = model.state, n_visits(examples)
+        mistakes, updates = self.learner.learn(examples, state.steps)
+        state.steps += n
         model.errors[-1] += mistakes
         model.n_updates += updates
+        return n
 
-    def _refresh(self, model: LinearModel, columns: Array | None) -> None:
-        model.state.refresh(self.settings, carry_weights=True, columns=columns)
-        self._new_learner(model.state)
+    def _refresh(self, state: State) -> None:
+        deciding = self.may_share and state.rows_seen == state.steps == SHARING_ROWS
+        refresh(
+            state, self.settings, may_share=deciding and are_equally_long(state.shortest, state.longest), strict=True
+        )
+        guess = self.settings.eta0 * state.margin_unit / 2
+        if self.settings.probability and max(state.rows_seen, state.steps) <= FIRST_ROWS and guess > 0:
+            state.tracker[TEMPERATURE] = guess
+        self._new_learner(state)
 
 
 @np.errstate(all="ignore")
-def _outgrown(state: State, row: Examples) -> Array | None:
+def _outgrown(state: State, row: Examples, robust: bool) -> Array | None:
     """The columns to rescale before a row with a far value is learned: its own and the centred ones; or None.
 
     An update grows with the square of a scaled value, so one on an outgrown scale could undo all that has been learned.
-    A far value that the scale already allows for needs nothing, which keeps heavy tails cheap.
+    A far value that the scale already allows for needs nothing, which keeps heavy tails cheap. A `robust` scale
+    takes a far zero for a wild value.
     """
     assert state.statistics is not None and state.scaling is not None
     columns, values = with_centred(state.scaling, *non_zeros(row.X, 0 if row.rows is None else row.rows.item()))
@@ -120,4 +176,4 @@ def _outgrown(state: State, row: Examples) -> Array | None:
     # Scaling leaves the mean square of a column's non-zeros at about 1/4 if it is centred, else at 1. Has it doubled?
     holds = (squares + gap * (2 * total + count * gap)) * factor * factor <= count * np.where(centre, 0.5, 2.0)
     far = np.abs((values - centre) * factor) > FAR
-    return columns if (far & ~(holds & (values != 0))).any() else None
+    return columns if (far & np.where(values != 0, ~holds, not robust)).any() else None

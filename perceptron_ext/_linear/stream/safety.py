@@ -8,6 +8,7 @@ of under 2⁶³ rows takes a weight, its sum or a score out of the range of floa
 from typing import TYPE_CHECKING
 
 from ..._core.types import LARGEST, SMALLEST_SCALE, Floats
+from ..._training.rescaling import refresh
 from ..._training.state import State
 from ..._validation.settings import Settings
 
@@ -43,9 +44,9 @@ def check_can_go_on(state: State, settings: Settings, backend: "Backend") -> Non
     """
     ahead = state.copy()
     if ahead.statistics is not None:
-        ahead.refresh(settings, carry_weights=True)
+        refresh(ahead, settings)
         ahead.rule(settings, None)
-    if not _at_most(LARGEST, backend, *ahead.parameters, state.result()):
+    if not _at_most(LARGEST, backend, *ahead.parameters, state.result(), state.tracker) or not state.longest <= LARGEST:
         raise FloatingPointError
 
 

@@ -1,0 +1,108 @@
+"""A stream, row by row, in plain Python."""
+
+from reference import Engine
+from reference_arithmetic import in_order, winner
+from reference_scaling import Column, column_scales, shared_scale
+from reference_temperature import streamed_temperature
+
+
+class Stream(Engine):
+    """Knows only the rows so far. It rescales after rows 1, 2, 4, 8, … and when outgrown, and classes may join."""
+
+    def __init__(self, d, classes, p):
+        super().__init__([[0.0] * d], [max(1, len(classes) - 1)], [1.0], p, None)
+        self.classes, self.rows, self.weights, self.columns = list(classes), [], [], [Column() for _ in range(d)]
+        self.margin = self.cap_unit = self.unit = self.curvature = 0.0
+        self.temperature, self.evidence, self.shared = 1.0, [0, 0], False
+
+    def take(self, x, label, weight):
+        if label not in self.classes:
+            self.add_class(label)
+        if not self.shared:
+            self.follow(x, weight)
+        self.watch(x, self.classes.index(label), weight)
+        tally = self.learn(x, self.classes.index(label), weight)
+        if self.step.bit_count() == 1 and not self.shared:
+            self.refresh()
+        return tally
+
+    def follow(self, x, weight):
+        """Add the row to the statistics, and rescale its columns if it shows that a scale is outgrown."""
+        self.rows.append(x)
+        self.weights.append(weight)
+        for j, (value, column) in enumerate(zip(x, self.columns, strict=True)):
+            if value and self.p.scale and not column.count:
+                self.factors[j] = 1 / abs(value)
+            if value:
+                column.add(value, resist=self.capped)
+        if self.p.scale and any(self.is_outgrown(j, value) for j, value in enumerate(x)):
+            centres, factors, _ = column_scales(self.columns, len(self.rows), True, self.p.fit_intercept, self.capped)
+            for j, value in enumerate(x):
+                if not value and not self.centres[j]:
+                    centres[j], factors[j] = self.centres[j], self.factors[j]
+            self.rescale(centres, factors)
+
+    def is_outgrown(self, j, value):
+        centre, factor, column = self.centres[j], self.factors[j], self.columns[j]
+        if abs((value - centre) * factor) <= 16 or (self.capped and not value):
+            return False
+        gap = column.first - centre
+        squares = column.squares + gap * (2 * column.total + column.count * gap)
+        return value == 0 or squares * factor * factor > column.count * (0.5 if centre else 2)
+
+    def watch(self, x, label, weight):
+        """Learn the temperature from a row not yet seen, and restart the mean if newer weights have done better."""
+        mean = last = self.scores(self.W, x)
+        if self.p.keep == "average":
+            mean = [a - b * (1 / max(1, self.age)) for a, b in zip(last, self.scores(self.sums, x), strict=True)]
+        if self.capped:
+            near = [a + 0.25 * (b - a) for a, b in zip(mean, last, strict=True)]
+            for i, scores in enumerate((last, near)):
+                gain = (winner(scores) == label) - (winner(mean) == label)
+                self.evidence[i] = max(0, self.evidence[i] + {1: 2, 0: 0, -1: -3}[gain])
+        if self.step < 1024 or self.step % 128 < 16:
+            learned = streamed_temperature(self.temperature, self.curvature, mean, label, weight)
+            self.temperature, self.curvature = learned
+        if max(self.evidence) >= 16:
+            self.forget()
+
+    def forget(self):
+        self.restart_mean()
+        self.evidence, self.curvature = [0, 0], 0.0
+
+    def add_class(self, label):
+        """One classifier serves up to two classes, the first being the negative one. A third gives each its own."""
+        self.classes = sorted([*self.classes, label])
+        place = self.classes.index(label)
+        for table in (self.W, self.sums, self.absorbed):
+            opposite = [-value for value in table[0]]
+            if len(self.classes) == 2 and place == 0:
+                table[0] = opposite
+            if len(self.classes) == 3:
+                table.insert(0, opposite)
+            if len(self.classes) >= 3:
+                table.insert(place, [0.0] * len(opposite))
+        if self.capped and len(self.classes) >= 3:
+            self.forget()
+
+    def refresh(self):
+        p, n = self.p, self.step
+        shared = shared_scale(self.rows, self.columns, p.fit_intercept) if self.capped and p.scale and n == 64 else None
+        centres, factors, length = shared or column_scales(self.columns, n, p.scale, p.fit_intercept, self.capped)
+        self.shared = shared is not None
+        self.rescale(centres, factors)
+        self.set_units(n, in_order(self.weights) / n, length, self.shared)
+        if n <= 16 and (p.scale or p.margin):
+            self.temperature = p.eta0 * self.unit / 2 or self.temperature
+
+    def rescale(self, centres, factors):
+        """Each weight becomes what its updates would have made it under the new scale. With the cap, none grows."""
+        ratios = [new / old if old else 1.0 for new, old in zip(factors, self.factors, strict=True)]
+        ratios = [1.0 if self.capped and ratio > 1 else ratio * ratio for ratio in ratios]
+        for w in self.W + self.sums:
+            carried = [weight * ratio for weight, ratio in zip(w, ratios, strict=False)]
+            columns = zip(w, self.centres, carried, centres, strict=False)
+            w[:] = [*carried, w[-1] + in_order(a * old - b * new for a, old, b, new in columns)]
+        for absorbed in self.absorbed:
+            absorbed[:] = [taken * ratio for taken, ratio in zip(absorbed, ratios, strict=True)]
+        self.centres, self.factors = centres, factors
