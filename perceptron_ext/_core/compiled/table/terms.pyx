@@ -6,7 +6,8 @@
 cimport cython
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
+from libc.stdlib cimport calloc, free
+from libc.string cimport memcpy
 
 import numpy as np
 
@@ -39,7 +40,7 @@ cdef inline uint32_t read_letter(const uint8_t* text, Py_ssize_t* place, Py_ssiz
     return letters[code] if code < letters.shape[0] else 0
 
 
-cdef Py_ssize_t split(const uint8_t* text, Py_ssize_t size, uint64_t* keys, int64_t* ends) noexcept nogil:
+cdef Py_ssize_t split(const uint8_t* text, Py_ssize_t size, uint64_t* keys, int32_t* ends) noexcept nogil:
     """Write each word's fingerprint and the place where it ends, and return the number of words.
 
     The next word's entries are overwritten at each character, since a branch at each word's end would be mispredicted.
@@ -48,16 +49,16 @@ cdef Py_ssize_t split(const uint8_t* text, Py_ssize_t size, uint64_t* keys, int6
     cdef uint64_t key = 0, step = multiplier
     cdef uint32_t letter, alone = stands_alone
     while place < size:
-        keys[count], ends[count] = key, place
+        keys[count], ends[count] = key, <int32_t>place
         letter = read_letter(text, &place, size)
         if letter & alone:
             count += key != 0
-            keys[count], ends[count] = (letter ^ alone) * step, place
+            keys[count], ends[count] = (letter ^ alone) * step, <int32_t>place
             count, key = count + 1, 0
         else:
             count += (letter == 0) & (key != 0)
             key = (key ^ letter) * (step & -<uint64_t>(letter != 0))
-    keys[count], ends[count] = key, size
+    keys[count], ends[count] = key, <int32_t>size
     return count + (key != 0)
 
 
@@ -67,26 +68,50 @@ cdef inline uint64_t pair_key(uint64_t first, uint64_t second) noexcept nogil:
 
 @cython.final
 cdef class Buffer:
-    """Memory that grows on demand, and keeps its contents."""
+    """Memory that grows on demand, and keeps its contents. It comes from NumPy, which asks for large pages."""
 
-    cdef void* start
-    cdef size_t size
+    cdef uint8_t[::1] memory
+    cdef Py_ssize_t size
 
-    def __dealloc__(self):
-        free(self.start)
+    cdef inline void* reserve(self, Py_ssize_t size) except NULL nogil:
+        if size > self.size:
+            with gil:
+                self.grow(max(size, 2 * self.size, 4096))
+        return &self.memory[0]
 
-    cdef void* reserve(self, size_t size) except NULL nogil:
-        cdef void* larger
-        if size >= self.size:
-            larger = realloc(self.start, 2 * size + 64)
-            if larger == NULL:
-                with gil:
-                    raise MemoryError
-            self.start, self.size = larger, 2 * size + 64
-        return self.start
+    cdef grow(self, Py_ssize_t size):
+        cdef uint8_t[::1] larger = np.empty(size, np.uint8)
+        if self.size:
+            memcpy(&larger[0], &self.memory[0], self.size)
+        self.memory, self.size = larger, size
 
-    cdef copy(self, dtype, Py_ssize_t length):
-        return np.frombuffer((<char*>self.reserve(0))[: length * np.dtype(dtype).itemsize], dtype)
+
+@cython.final
+cdef class Terms:
+    """One text's words, and then its pairs: their keys and their numbers, and the places where the words end."""
+
+    cdef Buffer memory
+    cdef uint64_t* keys
+    cdef int32_t* numbers
+    cdef int32_t* ends
+    cdef Py_ssize_t count
+
+    def __init__(self):
+        self.memory = Buffer()
+
+    cdef inline int read_words(self, const uint8_t* text, Py_ssize_t size) except -1 nogil:
+        self.keys = <uint64_t*>self.memory.reserve(16 * (size + 1))
+        self.numbers = <int32_t*>(self.keys + size + 1)
+        self.ends = self.numbers + size + 1
+        self.count = split(text, size, self.keys, self.ends)
+        return 0
+
+    cdef inline void pair_up(self) noexcept nogil:
+        """Go on from the words, which have their numbers, to the pairs."""
+        cdef Py_ssize_t i
+        self.count = max(self.count - 1, 0)
+        for i in range(self.count):
+            self.keys[i] = pair_key(self.numbers[i], self.numbers[i + 1])
 
 
 cdef struct Term:
@@ -99,7 +124,7 @@ cdef struct Term:
 cdef class Numbering:
     """A hash table that numbers keys from 1, in order of arrival. The number 0 stands for an unknown key."""
 
-    cdef int32_t* slots
+    cdef int32_t[::1] slots
     cdef int bits
     cdef Buffer memory
     cdef Term* terms
@@ -110,49 +135,61 @@ cdef class Numbering:
         self.rebuild(expected)
         self.terms[0] = Term(0, 0, 0)
 
-    def __dealloc__(self):
-        free(self.slots)
-
-    cdef int rebuild(self, Py_ssize_t expected) except -1 nogil:
-        cdef Py_ssize_t number
-        cdef int bits = 6
-        while (<Py_ssize_t>1 << bits) < 4 * expected:
-            bits += 1
-        self.terms = <Term*>self.memory.reserve((1 + (<size_t>1 << bits) // 4) * sizeof(Term))
-        cdef int32_t* slots = <int32_t*>calloc(<size_t>1 << bits, sizeof(int32_t)) if bits <= 32 else NULL
-        if slots == NULL:
-            with gil:
-                raise MemoryError
-        free(self.slots)
-        self.slots, self.bits = slots, bits
-        for number in range(1, self.count + 1):
-            self.slot(self.terms[number].key)[0] = <int32_t>number
-        return 0
-
-    cdef inline int make_room(self, Py_ssize_t more) except -1 nogil:
+    cdef rebuild(self, Py_ssize_t expected):
         """Three quarters of the slots stay empty, so that nearly every search ends at its first."""
-        if 4 * (self.count + more) > <Py_ssize_t>1 << self.bits:
-            self.rebuild(self.count + more)
-        return 0
+        cdef Py_ssize_t number
+        if expected > 2**30:
+            raise MemoryError("The texts hold too many different terms.")
+        self.bits = int(4 * expected + 63).bit_length()
+        self.slots = np.zeros(<Py_ssize_t>1 << self.bits, np.int32)
+        self.terms = <Term*>self.memory.reserve((1 + self.slots.shape[0] // 4) * sizeof(Term))
+        with nogil:
+            for number in range(1, self.count + 1):
+                self.slot(self.terms[number].key)[0] = <int32_t>number
+
+    cdef inline size_t home(self, uint64_t key) noexcept nogil:
+        return (key * multiplier) >> (64 - self.bits)
 
     cdef inline int32_t* slot(self, uint64_t key) noexcept nogil:
         """The slot that holds the key's number, or the empty one where it belongs."""
-        cdef size_t place = (key * multiplier) >> (64 - self.bits)
-        while (self.slots[place] != 0) & (self.terms[self.slots[place]].key != key):
-            place = (place + 1) & ((<size_t>1 << self.bits) - 1)
+        cdef size_t place = self.home(key)
+        while self.slots[place] and self.terms[self.slots[place]].key != key:
+            place = (place + 1) & (self.slots.shape[0] - 1)
         return &self.slots[place]
 
-    cdef inline int32_t tally(self, uint64_t key, int32_t text) noexcept nogil:
-        """Count the key for this text, and return its number. There must be room for a new one."""
+    cdef inline int32_t insert(self, uint64_t key) except -1 nogil:
+        """The key's number, which is the next one if the key is new."""
+        if 4 * self.count == self.slots.shape[0]:
+            with gil:
+                self.rebuild(self.count + 1)
         cdef int32_t* slot = self.slot(key)
-        cdef int32_t is_new = slot[0] == 0
-        self.terms[self.count + 1] = Term(key, 0, -1)  # in case it is new, which is too unpredictable for a branch
-        self.count += is_new
-        slot[0] |= <int32_t>self.count & -is_new
-        cdef Term* term = &self.terms[slot[0]]
-        term.n_texts += term.last_text != text
-        term.last_text = text
+        if not slot[0]:
+            self.count += 1
+            slot[0], self.terms[self.count] = <int32_t>self.count, Term(key, 0, -1)
         return slot[0]
+
+    cdef inline void look_up(self, Terms text) noexcept nogil:
+        """Give each key its number. The loops seldom branch, so the CPU fetches many slots and terms at once."""
+        cdef Py_ssize_t i
+        for i in range(text.count):
+            text.numbers[i] = self.slots[self.home(text.keys[i])]
+        for i in range(text.count):
+            if (self.terms[text.numbers[i]].key ^ text.keys[i]) & -<uint64_t>(text.numbers[i] != 0):
+                text.numbers[i] = self.slot(text.keys[i])[0]
+
+    cdef inline int tally(self, Terms text, int32_t text_number) except -1 nogil:
+        """Number a text's keys, the new ones too, and count each once."""
+        cdef Py_ssize_t i
+        cdef Term* term
+        self.look_up(text)
+        for i in range(text.count):
+            if not text.numbers[i]:
+                text.numbers[i] = self.insert(text.keys[i])
+        for i in range(text.count):
+            term = &self.terms[text.numbers[i]]
+            term.n_texts += term.last_text != text_number
+            term.last_text = text_number
+        return 0
 
     cdef frequent(self, int32_t least):
         """The number from 0, the key and the count of each term that at least so many texts hold."""
@@ -165,25 +202,6 @@ cdef class Numbering:
 
 
 @cython.final
-cdef class Words:
-    """The fingerprints of one text's words, and the places where they end."""
-
-    cdef Buffer memory
-    cdef uint64_t* keys
-    cdef int64_t* ends
-    cdef Py_ssize_t count
-
-    def __init__(self):
-        self.memory = Buffer()
-
-    cdef inline int read(self, const uint8_t* text, Py_ssize_t size) except -1 nogil:
-        self.keys = <uint64_t*>self.memory.reserve(16 * (size + 1))
-        self.ends = <int64_t*>self.keys + size + 1
-        self.count = split(text, size, self.keys, self.ends)
-        return 0
-
-
-@cython.final
 cdef class TermCounter:
     """Counts the texts that hold each word, and each pair of neighbouring words."""
 
@@ -193,30 +211,28 @@ cdef class TermCounter:
     cdef int32_t n_texts
 
     def __init__(self, Py_ssize_t n_bytes):
-        self.words, self.pairs = Numbering(min(n_bytes // 32, 2**15)), Numbering(min(n_bytes // 8, 2**20))
+        self.words, self.pairs = Numbering(min(n_bytes // 64, 2**14)), Numbering(min(n_bytes // 12, 2**20))
         self.spellings = Buffer()
 
     def add(self, const uint8_t[::1] data, const int64_t[::1] offsets):
-        cdef Words words = Words()
+        cdef Terms terms = Terms()
         cdef Py_ssize_t row
         with nogil:
             for row in range(offsets.shape[0] - 1):
                 if offsets[row + 1] > offsets[row]:
-                    words.read(&data[offsets[row]], offsets[row + 1] - offsets[row])
-                    self.add_text(&data[offsets[row]], words)
-                    self.n_texts += 1
+                    self.add_text(&data[offsets[row]], offsets[row + 1] - offsets[row], terms)
 
-    cdef int add_text(self, const uint8_t* text, Words words) except -1 nogil:
-        cdef Py_ssize_t i, n_known
-        for i in range(words.count):
-            self.words.make_room(1)
-            n_known = self.words.count
-            words.keys[i] = self.words.tally(words.keys[i], self.n_texts)
-            if self.words.count > n_known:
-                self.spell(text, words.ends[i - 1] if i else 0, words.ends[i])
-        for i in range(1, words.count):
-            self.pairs.make_room(1)
-            self.pairs.tally(pair_key(words.keys[i - 1] - 1, words.keys[i] - 1), self.n_texts)
+    cdef int add_text(self, const uint8_t* text, Py_ssize_t size, Terms terms) except -1 nogil:
+        cdef Py_ssize_t i, n_spelled = self.words.count
+        terms.read_words(text, size)
+        self.words.tally(terms, self.n_texts)
+        for i in range(terms.count):
+            if terms.numbers[i] > n_spelled:
+                self.spell(text, terms.ends[i - 1] if i else 0, terms.ends[i])
+                n_spelled += 1
+        terms.pair_up()
+        self.pairs.tally(terms, self.n_texts)
+        self.n_texts += 1
         return 0
 
     cdef int spell(self, const uint8_t* text, Py_ssize_t place, Py_ssize_t end) except -1 nogil:
@@ -232,8 +248,9 @@ cdef class TermCounter:
     def counts(self, int32_t least):
         """Every word, and the pairs that at least so many texts hold."""
         _, pair_keys, pair_counts = self.pairs.frequent(least)
-        pairs = np.column_stack([pair_keys >> 32, pair_keys & 0xFFFFFFFF])
-        return TermCounts(self.spellings.copy(np.uint32, self.n_letters), self.words.frequent(0)[2], pairs, pair_counts)
+        pairs = np.column_stack([pair_keys >> 32, pair_keys & 0xFFFFFFFF]) - 1
+        letters = np.frombuffer((<char*>self.spellings.reserve(1))[: 4 * self.n_letters], np.uint32)
+        return TermCounts(letters, self.words.frequent(0)[2], pairs, pair_counts)
 
 
 cdef inline Py_ssize_t take_bits(uint64_t* bits, const int32_t* places, Py_ssize_t n, int32_t* out) noexcept nogil:
@@ -298,14 +315,14 @@ cdef class Vocabulary:
     cdef double length
 
     def __init__(self, bytes spellings, const int32_t[:, ::1] pairs, const double[::1] idf, double length):
-        cdef Words words = Words()
+        cdef Terms words = Terms()
         cdef Py_ssize_t i
-        words.read(spellings, len(spellings))
-        self.words, self.pairs = Numbering(words.count + 1), Numbering(pairs.shape[0] + 1)
+        words.read_words(spellings, len(spellings))
+        self.words, self.pairs = Numbering(words.count), Numbering(pairs.shape[0])
         for i in range(words.count):
-            self.words.tally(words.keys[i], 0)
+            self.words.insert(words.keys[i])
         for i in range(pairs.shape[0]):
-            self.pairs.tally(pair_key(<uint32_t>pairs[i, 0] + 1, <uint32_t>pairs[i, 1] + 1), 0)
+            self.pairs.insert(pair_key(<uint32_t>pairs[i, 0] + 1, <uint32_t>pairs[i, 1] + 1))
         if self.words.count != words.count or words.count + self.pairs.count != idf.shape[0]:
             raise ValueError("The terms are not distinct, or do not have one weight each.")
         self.idf, self.length = idf, length
@@ -315,30 +332,30 @@ cdef class Vocabulary:
         int32_t[::1] starts
     ):
         """Write a sparse row for each text. `values` and `columns` have room for two entries for each byte."""
-        cdef Words words = Words()
+        cdef Terms terms = Terms()
         cdef SortedSet found = SortedSet(self.idf.shape[0])
         cdef Py_ssize_t row, count = 0, n_terms
         with nogil:
             starts[0] = 0
             for row in range(offsets.shape[0] - 1):
                 if offsets[row + 1] > offsets[row]:
-                    words.read(&data[offsets[row]], offsets[row + 1] - offsets[row])
-                    self.find_terms(words, found)
+                    terms.read_words(&data[offsets[row]], offsets[row + 1] - offsets[row])
+                    self.find_terms(terms, found)
                     n_terms = found.take_all(&columns[count])
                     self.weigh(&columns[count], &values[count], n_terms)
                     count += n_terms
                 starts[row + 1] = <int32_t>count
 
-    cdef inline void find_terms(self, Words words, SortedSet found) noexcept nogil:
-        """All the searches of one loop are independent, so the CPU waits for several at once."""
+    cdef inline void find_terms(self, Terms terms, SortedSet found) noexcept nogil:
+        """Add the numbers of a text's words and pairs. The pairs are numbered after the words."""
         cdef Py_ssize_t i
-        cdef int32_t pair, n_words = <int32_t>self.words.count
-        for i in range(words.count):
-            words.keys[i] = self.words.slot(words.keys[i])[0]
-            found.add(<uint32_t>words.keys[i])
-        for i in range(1, words.count):
-            pair = self.pairs.slot(pair_key(words.keys[i - 1], words.keys[i]))[0]
-            found.add(pair + (n_words & -<int32_t>(pair != 0)))
+        self.words.look_up(terms)
+        for i in range(terms.count):
+            found.add(terms.numbers[i])
+        terms.pair_up()
+        self.pairs.look_up(terms)
+        for i in range(terms.count):
+            found.add(terms.numbers[i] + (<int32_t>self.words.count & -<int32_t>(terms.numbers[i] != 0)))
 
     cdef inline void weigh(self, int32_t* columns, float* values, Py_ssize_t n) noexcept nogil:
         """Number the terms from 0, and give each its idf, scaled so that the row has the vocabulary's length."""
