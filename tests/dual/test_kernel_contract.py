@@ -126,7 +126,7 @@ def test_a_precomputed_kernel(dtype, n_classes):
 def test_huge_and_tiny_magnitudes(power, params):
     X, y = noisy(12, 3)
     if power < -140 and params.get("scale", True):
-        with pytest.raises(InputError, match="column 0, .*too small to learn from"):
+        with pytest.raises(InputError, match=r"column 0, .*too small to learn from"):
             KernelPerceptron(**params).fit(X * 10.0**power, y)
         return
     assert_follows_the_reference(X * 10.0**power, y, X * 10.0**power, **params)
