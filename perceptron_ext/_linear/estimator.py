@@ -15,8 +15,6 @@ from .._training.scaling import Moments
 from .._validation.labels import as_labels, encode
 from .._validation.settings import (
     CLASSIC,
-    CLASSIC_SETTINGS,
-    DEFAULTS,
     VERSION_1,
     BackendName,
     ClassWeight,
@@ -167,7 +165,7 @@ class Perceptron(LinearClassifier, Probabilistic):
         return cls(**{**CLASSIC, **overrides})
 
     def _settings(self) -> Settings:
-        return check_settings(_parameters(self), DEFAULTS if self.scale is True else CLASSIC_SETTINGS)
+        return check_settings(_parameters(self), _DEFAULTS if self.scale is True else _CLASSIC)
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train from scratch, or from the given weights. If it fails or is interrupted, the model stays as it was.
@@ -287,3 +285,7 @@ class Perceptron(LinearClassifier, Probabilistic):
         effects /= np.abs(effects).max() or 1
         spreads = np.sqrt(running_total(effects * effects))
         return spreads / (running_total(spreads) or 1)
+
+
+# The constructor's own default objects, which `check_settings` recognises by identity and need not check.
+_DEFAULTS, _CLASSIC = (Settings._make(_parameters(make())) for make in (Perceptron, Perceptron.classic))

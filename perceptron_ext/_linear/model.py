@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from numpy import ndarray
 
 from .._core import backend_for
 from .._core.types import Array, Csr, Floats, Matrix, aligned
 from .._training.one_row import sparse_row
 from .._training.record import Record
 from .._training.scoring import TILE, Predictor
-from .._training.state import State
+from .._training.state import MEAN_START, State
 from .._validation.features import Columns
 from .._validation.sparse import canonical
 from ..exceptions import InputError
@@ -20,6 +21,9 @@ from .narrowing import NarrowState
 if TYPE_CHECKING:
     from .._core.interface import Backend
     from .stream import Stream
+
+#: A predictor is kept with what it was made for: the backend's name, and the settled weights if there were any.
+_NO_PREDICTOR = "", None, None
 
 
 @dataclass(kw_only=True)
@@ -39,10 +43,10 @@ class LinearModel(Record):
     streaming: bool = False  # the last entry of `errors` is a stream's, and still grows
     # These two save time between calls. They hold compiled objects, and are never stored or copied.
     stream: "Stream | None" = field(default=None, init=False, repr=False)
-    _predictor: tuple[str, Floats | None, Predictor] | None = field(default=None, init=False, repr=False)
+    _predictor: tuple[str, Floats | None, Predictor | None] = field(default=_NO_PREDICTOR, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_predictor": None, "stream": None}
+        return {**self.__dict__, "_predictor": _NO_PREDICTOR, "stream": None}
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         self.__dict__.update(fields, settled=aligned(fields["settled"]))
@@ -82,28 +86,27 @@ class LinearModel(Record):
         settled = self.settled
         if settled is None and (self.state.l1 or self._reads_most_weights(X)):
             return self._snapshot_for(backend_for(backend), X)
-        known = self._predictor
-        if known is None or known[0] != backend or known[1] is not settled:
+        known_backend, known_weights, predictor = self._predictor
+        if predictor is None or known_weights is not settled or known_backend != backend:
             weights = self.state.parameters[:2] if settled is None else (settled,)
-            self._predictor = known = backend, settled, Predictor(backend_for(backend), self.classes, *weights)
+            predictor = Predictor(backend_for(backend), self.classes, *weights)
+            self._predictor = backend, settled, predictor
         if settled is None:
-            known[2].per_step = self.state.per_step
-        return known[2], X
+            predictor.per_step = self.state.per_step
+        return predictor, X
 
     def classify_row(self, backend: str, X: Any) -> Array | None:
         """The class of unchecked input in one call, if that is one ordinary row and its predictor is at hand."""
-        known, settled = self._predictor, self.settled
-        if (
-            known is None
-            or known[0] != backend
-            or known[1] is not settled
-            or (classify := known[2].classify_row) is None
-        ):
+        known_backend, known_weights, predictor = self._predictor
+        if predictor is None or known_weights is not self.settled or known_backend != backend:
             return None
-        row = X if type(X) is np.ndarray else sparse_row(X, self.n_columns)
-        if row is None or (number := classify(row, self.state.per_step if settled is None else 0.0)) < 0:
-            return None
-        return self.classes[number : number + 1].copy()
+        row = X if type(X) is ndarray else sparse_row(X, self.n_columns)
+        if known_weights is None:  # this is `state.per_step`, without the cost of a call
+            state = self.state
+            number = predictor.classify_row(row, 1 / (state.steps - state.tracker.item(MEAN_START) or 1))
+        else:
+            number = predictor.classify_row(row, 0.0)
+        return None if number < 0 else predictor.single_labels[number].copy()
 
     def _reads_most_weights(self, X: Matrix | Columns) -> bool:
         return len(X.values) > self.n_columns if isinstance(X, Csr) else len(X) >= TILE

@@ -14,3 +14,19 @@ def sparse_row(X: Any, n_columns: int) -> tuple[Array, Array] | None:
         if X.indptr.tolist() == [0, len(values)]:
             return values, X.indices
     return None
+
+
+def decline_row(*arguments: Any) -> int:
+    """Stands in for the one-row calls on the fallback, which has none: -1 sends the row down the general path."""
+    return -1
+
+
+class SingleLabels(dict[int, Array]):
+    """For each class number, a view of just that label. Copying one takes half the time of slicing and copying."""
+
+    def __init__(self, classes: Array) -> None:
+        self.classes = classes
+
+    def __missing__(self, number: int) -> Array:
+        self[number] = view = self.classes[:1] if len(self.classes) == 1 else self.classes[number : number + 1]
+        return view

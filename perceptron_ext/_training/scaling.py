@@ -76,8 +76,10 @@ class Moments:
     def _spreads(self, may_centre: bool, share: Floats) -> tuple[Floats, Array, Array]:
         """What each column is divided by, whether it varies enough to be used, and whether it is centred."""
         dense = share > (0.5 if may_centre else 1.0)
-        spread = 4.0 * share * (self.variance + self.squared_mean * (1.0 - share))
-        spread = np.sqrt(np.where(dense, spread, self.mean_square))
+        square = self.mean_square
+        if np.count_nonzero(dense):
+            square = np.where(dense, 4.0 * share * (self.variance + self.squared_mean * (1.0 - share)), square)
+        spread = np.sqrt(square)
         usable = spread > np.maximum(NOISE * np.abs(self.mean), SMALLEST_SCALE)
         return spread, usable, dense & usable
 

@@ -12,6 +12,7 @@ from .._validation.settings import checked
 from .._validation.sparse import canonical
 from .chunks import CHUNK_WORK, CONVERTED, row_cost
 from .faults import NamedFaults
+from .one_row import SingleLabels, decline_row
 
 if TYPE_CHECKING:
     from .._core.interface import Backend
@@ -32,7 +33,8 @@ class Predictor:
         self.direct = classes.dtype.kind in "iuf" and classes.itemsize == 8
         names = classes.view(np.int64) if self.direct else np.arange(len(classes), dtype=np.int64)
         self.scorer = backend.Scorer(weights, sums, names if len(names) > 1 else names.repeat(2))
-        self.classify_row = getattr(self.scorer, "classify_row", None)  # only the compiled core has it
+        self.classify_row = getattr(self.scorer, "classify_row", decline_row)
+        self.single_labels = SingleLabels(classes)
         self.dtype = classes.dtype if self.direct else np.dtype(np.int64)
 
     def classify(self, X: Matrix | Columns, names: Array | None, n_jobs: Any) -> Array:

@@ -75,6 +75,11 @@ def test_unusual_rows_take_the_general_path(warm):
     assert_same_model(model, other)
 
 
+def test_a_stream_that_has_met_one_class_predicts_it_whatever_the_score(backend):
+    model = Perceptron().partial_fit([[1.0]], ["a"])
+    assert [model.predict(np.array([[x]])).tolist() for x in (5.0, -5.0, 5.0, -5.0)] == [["a"]] * 4
+
+
 def test_a_prediction_is_the_callers_own_and_follows_edits(warm):
     model, row = warm[0], np.ones((1, 3))
     model.predict(row)[0] = 7

@@ -8,7 +8,7 @@ from ..._core import backend_for
 from ..._core.rows import non_zeros, with_centred
 from ..._core.types import FAR, Array, Examples, Floats, Matrix, Tracking
 from ..._training.chunks import n_visits, total_weight, visits
-from ..._training.one_row import sparse_row
+from ..._training.one_row import decline_row, sparse_row
 from ..._training.rescaling import refresh, refresh_columns
 from ..._training.scaling import SHARED_COLUMNS, are_equally_long
 from ..._training.state import TEMPERATURE, State
@@ -49,7 +49,7 @@ class Stream:
         rule = state.rule(self.settings, self.class_weights)
         tracking = Tracking(state.statistics, state.tracker, self.capped, self.watches_drift, self.settings.probability)
         self.learner = self.backend.StreamLearner(state.parameters, state.scaling, rule, tracking)
-        self._learn_row = getattr(self.learner, "learn_row", None)  # only the compiled core has it
+        self._learn_row = getattr(self.learner, "learn_row", decline_row)
         # That call neither refreshes the scaling nor measures a row's length, so it serves only up to this many rows.
         deciding = self.may_share and state.statistics is not None and state.rows_seen < SHARING_ROWS
         self._quick_rows = 0 if deciding else state.rows_seen + state.rows_until_refresh() - 1
@@ -57,7 +57,7 @@ class Stream:
     def learn_row(self, model: LinearModel, X: Any, y: Any) -> bool:
         """Learn unchecked input in one call if it is one ordinary row with a known label. Otherwise change nothing."""
         state = model.state
-        if self._learn_row is None or state.rows_seen >= self._quick_rows or model.settled is not None:
+        if state.rows_seen >= self._quick_rows or model.settled is not None:
             return False
         if not (type(y) is list or (type(y) is np.ndarray and y.ndim == 1)) or len(y) != 1:
             return False
@@ -67,11 +67,7 @@ class Stream:
             return False
         weight = 1.0 if self.class_weights is None else self.class_weights.item(number)
         row = X if type(X) is np.ndarray else sparse_row(X, model.n_columns)
-        if (
-            row is None
-            or not 0 < weight <= MODERATE
-            or (counts := self._learn_row(row, number, weight, state.steps)) < 0
-        ):
+        if not 0 < weight <= MODERATE or (counts := self._learn_row(row, number, weight, state.steps)) < 0:
             return False
         state.steps += 1
         if state.statistics is not None:
