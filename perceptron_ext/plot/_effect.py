@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.gridspec import GridSpec
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from .._core.types import Floats
 from ..exceptions import InputError, InputTypeError
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 DATE_PARTS = ("trend", "month", "weekday", "hour")
 LONGEST_VALUE = 48  # characters; a longer category is cut short
-SKEWED = 50  # a curve whose range is this many times its lower half is drawn on a logarithmic axis
+SKEWED = 15  # a curve that ends at this many times its middle point gets a logarithmic axis
 
 
 def plot_effect(
@@ -58,7 +58,8 @@ def plot_effect(
         raise InputError(f"The model does not use the column {column!r}: {model.roles_[column].reason}.")
     name, classes = column if isinstance(column, str) else f"X[:, {column}]", list(map(str, model.classes_))
     if effects[0].kind == "terms":
-        return _terms(ax, effects[0], name, classes, top, words)
+        title = words.strongest if len(model.roles_) == 1 else f"{name}: {words.strongest.lower()}"
+        return _titled(_terms(ax, effects[0], classes, top, words), title)
     if effects[0].kind == "bars" and not effects[0].part:
         return _categories(ax, effects[0], name, classes, top, words)
     return _curves(ax, effects, name, classes, words)
@@ -92,29 +93,28 @@ def _shortened(value: str) -> str:
     return lines[0] + "…" * (len(lines) > 1)
 
 
-def _terms(ax: Axes | None, effect: "Effect", name: str, classes: list[str], top: int, words: Words) -> Axes:
+def _terms(ax: Axes | None, effect: "Effect", classes: list[str], top: int, words: Words) -> Axes:
     """Bars for the strongest terms. The classes take turns, so that no class has all the places."""
     shares = _by_class(effect.shares)
     favours = np.vstack([-shares, shares]) if len(shares) == 1 else shares
     winners, strengths = favours.argmax(axis=0), favours.max(axis=0)
-    by_class = np.lexsort((-strengths, winners))
+    by_class = np.argsort(winners, kind="stable")  # the model lists the terms with the most influential first
     turns = np.arange(len(by_class), dtype=np.intp) - np.searchsorted(winners[by_class], winners[by_class])
-    order = by_class[np.sort(np.lexsort((-strengths[by_class], turns))[:top])]
-    if len(shares) == 1:
-        order = order[np.argsort(-shares[0, order], kind="stable")]
+    order = by_class[np.lexsort((by_class, turns))[:top]]
+    order = order[np.lexsort((-strengths[order], winners[order])) if len(shares) > 1 else np.argsort(-shares[0, order])]
     terms = [_shortened(term) for term in effect.points[order]]
     if len(shares) == 1:
-        ax = _bars.by_class(ax, shares[:, order], terms, classes, words.term_weight, words)
+        ax = _bars.by_class(ax, shares[:, order], terms, classes, words.term_effect, words)
     else:
         ax = ax or _bars.new_axes(terms, classes[:1])
-        _bars.draw(ax, strengths[None, order], terms, [[_style.colour(k) for k in winners[order]]], words.term_weight)
+        _bars.draw(ax, strengths[None, order], terms, [[_style.colour(k) for k in winners[order]]], words.term_effect)
         favoured = [words.towards.format(classes[k]) for k in winners[order]]
         side = ax.secondary_yaxis("right")
         side.set_ticks(range(len(terms)), favoured, fontsize="small")
         side.tick_params(length=0)
         side.spines["right"].set_visible(False)
         _text.typeset(ax, [*terms, *favoured], side.get_yticklabels())
-    return _titled(ax, words.strongest.format(name=name))
+    return ax
 
 
 def _curves(ax: Axes | None, effects: list["Effect"], name: str, classes: list[str], words: Words) -> Axes:
@@ -131,14 +131,25 @@ def _curves(ax: Axes | None, effects: list["Effect"], name: str, classes: list[s
     for panel, effect in zip(panels, effects, strict=True):
         _curve(panel, effect, colours, words)
         panel.set_xlabel(f"{name}: {words.date_parts[DATE_PARTS.index(effect.part)]}" if effect.part else name)
-    ax.set_ylabel(words.effect if len(classes) > 2 else words.effect_between.format(*classes))
+    ax.set_ylabel(words.effect)
+    ends = _name_the_ends(ax, classes, words) if len(classes) == 2 else []
     if keys:
         _style.legend(panels[-1], list(keys.values()), list(keys), beside=beside)
     if len(classes) > _style.FEW:
         ax.set_title(words.some_classes.format(shown=len(shown), classes=len(classes)), fontsize="medium")
     for panel in panels:
-        _text.typeset(panel, [*classes, panel.get_xlabel(), ax.get_ylabel()])
+        _text.typeset(panel, [*classes, *ends, panel.get_xlabel()])
     return ax
+
+
+def _name_the_ends(ax: Axes, classes: list[str], words: Words) -> list[str]:
+    """Say which class a low effect favours, at the bottom of the axes, and which a high one, at the top."""
+    low, high = ax.get_ylim()
+    ax.set_ylim(low - 0.06 * (high - low), high + 0.06 * (high - low))
+    ends = [f"{arrow} {words.towards.format(name)}" for arrow, name in zip("↓↑", classes, strict=True)]
+    for k, (height, side) in enumerate([(0.015, "bottom"), (0.985, "top")]):
+        ax.text(0.015, height, ends[k], va=side, color=_style.colour(k), size="small", transform=ax.transAxes)
+    return ends
 
 
 def _panels(ax: Axes, n: int) -> list[Axes]:
@@ -159,8 +170,15 @@ def _panels(ax: Axes, n: int) -> list[Axes]:
 
 def _curve(ax: Axes, effect: "Effect", colours: dict[int, Any], words: Words) -> None:
     points = effect.points.astype(np.float64) if effect.kind == "bars" else effect.points
+    shares, every = _by_class(effect.shares), 1
+    if not effect.part and len(points) > 3 and points[0] >= 0 and points[-1] > SKEWED * points[len(points) // 2]:
+        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(points[1])), linscale=0.7)
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        every = 16  # a straight piece of the curve is bent on this axis, so it is drawn in short steps
+        steps = np.append(np.linspace(points[:-1], points[1:], every, endpoint=False, axis=1), points[-1])
+        points, shares = steps, np.array([np.interp(steps, points, row) for row in shares])
     for k, colour in colours.items():
-        ax.plot(points, _by_class(effect.shares)[k], color=colour, marker="o", ms=3.5, lw=1.8, zorder=3)
+        ax.plot(points, shares[k], color=colour, marker="o", markevery=every, ms=3.5, lw=1.8, zorder=3)
         if effect.missing is not None:
             ax.axhline(np.atleast_1d(effect.missing)[k], color=colour, linestyle="--", lw=1)
     ax.axhline(0, color=_style.ink(), lw=0.6, alpha=0.5)
@@ -174,5 +192,3 @@ def _curve(ax: Axes, effect: "Effect", colours: dict[int, Any], words: Words) ->
     elif points.dtype.kind == "M":
         locator = AutoDateLocator(minticks=2, maxticks=5)
         ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-    elif len(points) > 3 and points[0] >= 0 and np.ptp(points) > SKEWED * points[len(points) // 2] > 0:
-        ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(points[points > 0][0])), linscale=0.5)

@@ -32,7 +32,7 @@ def slice_note(cut: Slice, words: Words) -> list[str]:
     said = {
         words.follow.format(len(cut.hidden)): len(cut.hidden),
         words.left_at_zero.format(n_zero): n_zero,
-        words.held_categories: len(table.categories),
+        words.held_categories: len(table.categories) - list(table.roles.values()).count("drop"),
     }
     return [line for line, applies in said.items() if applies]
 

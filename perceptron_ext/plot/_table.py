@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,9 +31,9 @@ def column_name(names: Sequence[Any], column: int) -> str:
 class Table:
     """`X` as `numbers`, a dense or CSR matrix of float64. The columns in `categories` are zeros there."""
 
-    def __init__(self, X: Any, feature_names: Sequence[str] | None = None, model: object = None) -> None:
+    def __init__(self, X: Any, feature_names: Sequence[str] | None = None, model: Any = None) -> None:
         self.given, self.roles = X, roles_of(model)
-        columns = _columns_for(X, self.roles) if self.roles else frame_columns(X)
+        columns = list(model._columns(X).items()) if self.roles else frame_columns(X)
         self.headings = [heading for heading, _ in columns or ()]
         self.categories: dict[int, Array] = {}
         self.numbers: Any = self._split(columns) if columns else _numbers(X)
@@ -41,13 +41,14 @@ class Table:
         self.n_rows, self.n_columns = self.numbers.shape
         if self.n_rows == 0:
             raise InputError("X has no rows.")
+        numbered = bool(self.roles) and not hasattr(model, "feature_names_in_")
         expected = getattr(model, "n_features_in_", self.n_columns)
-        if expected != self.n_columns and not self.roles:
+        if expected != self.n_columns:
             raise InputError(
                 f"X has {self.n_columns:,} columns, and the model was trained on {expected:,}. "
                 "Pass them all; features= picks the two to draw."
             )
-        self.names = given_names(self.n_columns, feature_names, self.headings, model)
+        self.names = given_names(self.n_columns, feature_names, [] if numbered else self.headings, model)
         # scikit-learn warns if it gets names that it was not trained with.
         unnamed = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
         self.as_frame = bool(columns) and not (unnamed and not self.categories and not self.roles)
@@ -91,7 +92,7 @@ class Table:
     @functools.cached_property
     def _commonest_rows(self) -> dict[int, int]:
         """For each column of categories, a row that holds its commonest value."""
-        cells = {j: values.tolist() for j, values in self.categories.items()}
+        cells = {j: list(map(str, values.tolist())) for j, values in self.categories.items()}
         return {j: values.index(Counter(values).most_common(1)[0][0]) for j, values in cells.items()}
 
     def like_given(self, values: Floats, columns: Array) -> Any:
@@ -125,7 +126,3 @@ class Table:
 def _numbers(X: Any) -> Any:
     rows, _ = as_matrix(X)
     return X.tocsr().astype(np.float64) if isinstance(rows, Csr) else np.asarray(rows, np.float64)
-
-
-def _columns_for(X: Any, roles: Mapping[Any, str]) -> list[tuple[Any, Array]]:
-    return [(heading, values) for heading, values in frame_columns(X) or () if heading in roles]

@@ -79,9 +79,10 @@ def plot_weights(
 def _plot_columns(model: Any, top: int, feature_names: Sequence[str] | None, lang: Language, ax: Axes | None) -> Axes:
     """A bar for each column that a `TablePerceptron` uses, in the colour of its role."""
     words, (columns, roles) = words_in(lang), zip(*roles_of(model).items(), strict=True)
-    if not hasattr(model, "feature_importances_"):
+    importances = getattr(model, "feature_importances_", None)
+    if importances is None:
         raise InputError("A kernel mixes the columns, so this TablePerceptron has no weight for each of them.")
-    used = [j for j in np.argsort(-model.feature_importances_, kind="stable") if roles[j] != "drop"]
+    used = [j for j in np.argsort(-importances, kind="stable") if roles[j] != "drop"]
     if len(used) == 1:
         return plot_effect(model, columns[used[0]], top=top, lang=lang, ax=ax)
     given, order = given_names(len(columns), feature_names, (), model), used[:top]
@@ -89,8 +90,9 @@ def _plot_columns(model: Any, top: int, feature_names: Sequence[str] | None, lan
     keys = {words.roles[kind]: Patch(color=_style.colour(2 + kind)) for kind in sorted(set(kinds))}
     beside, ax = ax is None, ax or _bars.new_axes(names, list(keys))
     colours = [_style.colour(2 + kind) for kind in kinds]  # the first two colours stand for classes
-    _bars.draw(ax, model.feature_importances_[None, order], names, [colours], words.importance)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    _bars.draw(ax, importances[None, order], names, [colours], words.importance)
+    ax.locator_params(axis="x", steps=[1, 2, 5, 10])
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0 if ax.get_xlim()[1] > 0.1 else None))
     _style.legend(ax, list(keys.values()), list(keys), beside=beside)
     if len(order) < len(used):
         ax.set_title(words.top_columns.format(shown=len(order), columns=len(used)), fontsize="medium")

@@ -33,6 +33,10 @@ def legend_of(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
+def names_on(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
 def points_of(ax, label):
     return next(collection for collection in ax.collections if collection.get_label() == label)
 

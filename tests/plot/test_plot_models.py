@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from pictures import Rule, legend_of, pixels, plot, pyplot, tidy  # noqa: F401
+from pictures import Rule, legend_of, names_on, pixels, plot, pyplot, tidy  # noqa: F401
 
 from perceptron_ext import InputError, Perceptron
 from perceptron_ext.datasets import IRIS_FEATURES, load_iris
@@ -10,10 +10,6 @@ from perceptron_ext.textbook import GradientPerceptron, PocketPerceptron, Rosenb
 
 X, Y = load_iris()
 SIGNS = np.repeat([-1, 1], 50)
-
-
-def names_on(axis):
-    return [label.get_text() for label in axis.get_ticklabels()]
 
 
 def bars_of(ax):
