@@ -80,7 +80,7 @@ class KernelModel(Record):
 
     @np.errstate(all="ignore")
     def check(self) -> None:
-        """Raise ValueError unless the fields fit together. The compiled loops trust a model that passes."""
+        """Raise ValueError unless the fields fit together. The inner loops trust a model that passes."""
         counts = [self.n_updates, self.n_columns, self.n_rows, self.degree]
         _need(isinstance(self.errors, list) and all(type(n) is int and n >= 0 for n in counts + self.errors), "counts")
         _need(type(self.converged) is bool, "converged")

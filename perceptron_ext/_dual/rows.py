@@ -1,5 +1,6 @@
 """Rows as a kernel sees them: centred and scaled."""
 
+import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -67,7 +68,7 @@ def scaled(X: Matrix, rows: Indices | None, scaling: Scaling) -> Matrix:
         block[visits[found], centred.searchsorted(columns[found])] = values[found]
         visits = np.append(visits[~found], np.arange(n).repeat(len(centred)))
         columns, values = np.append(columns[~found], np.tile(centred, n)), np.append(values[~found], block)
-        order = np.argsort(visits * X.shape[1] + columns, kind="stable")
+        order = np.argsort(visits.astype(np.int64) * X.shape[1] + columns, kind="stable")
         visits, columns, values = visits[order], columns[order], values[order]
     values = (values - centre[columns]) * factor[columns]
     kept = values != 0
@@ -79,7 +80,7 @@ def _non_zeros(X: Matrix) -> Csr:
     if isinstance(X, Csr):
         return X
     (n, d), places = X.shape, np.flatnonzero(X != 0)
-    starts = places.searchsorted(np.arange(0, n * d + 1, d))
+    starts = places.searchsorted(np.arange(0, n * d + 1, d, dtype=np.int64))
     columns = np.tile(np.arange(d, dtype=np.int32), n)
     if len(places) == n * d:
         return Csr(X.ravel(), columns, starts.astype(np.int32), (n, d))
@@ -92,7 +93,7 @@ def scaled_non_zeros(examples: Examples, scaling: Scaling) -> Csr:
     pieces = [_non_zeros(scaled(piece.X, piece.rows, scaling)) for piece in chunks(examples, 1, size)]
     if len(pieces) == 1:
         return pieces[0]
-    ends = np.cumsum([0] + [len(piece.values) for piece in pieces]).tolist()
+    ends = list(itertools.accumulate((len(piece.values) for piece in pieces), initial=0))
     if ends[-1] > MAX_VALUES:
         raise InputError(
             f"X has {ends[-1]:,} non-zeros, and the limit with a kernel is {MAX_VALUES:,}. Use Perceptron."

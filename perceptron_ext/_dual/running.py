@@ -109,7 +109,7 @@ class RunningScores:
         if len(rows) * self.n_used <= WINDOW_VALUES:
             return rows
         starts = self.support_rows.rows.starts
-        n_used = np.minimum(np.cumsum(starts[rows + 1] - starts[rows]), self.n_used)
+        n_used = np.minimum(np.cumsum(starts[rows + 1] - starts[rows], dtype=np.int64), self.n_used)
         return rows[: max(GROUP, np.count_nonzero(n_used * np.arange(1, len(rows) + 1) <= WINDOW_VALUES))]
 
     def add(self, terms: Array, scores: Floats) -> None:

@@ -100,7 +100,7 @@ def _as_signs(classes: Array, labels: Array) -> tuple[Array, Array]:
             f"The textbook perceptrons take the labels -1 and +1, but y holds {found[:5]}. "
             "Convert them with np.where(y == positive_label, 1, -1), or use Perceptron."
         )
-    return np.array([-1, 1]), labels + 1 if found == [1] else labels
+    return np.array([-1, 1], np.int64), labels + 1 if found == [1] else labels
 
 
 def hold_out(examples: Examples, fraction: float, backend: "Backend", seed: int) -> tuple[Examples, Examples]:
