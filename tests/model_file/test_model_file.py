@@ -291,6 +291,7 @@ def test_version_1_files_give_their_stored_scores(backend, path, name):
     assert model.decision_function(X).tolist() == fixture["scores"]
     assert model.predict(X).tolist() == fixture["predictions"]
     assert {key: getattr(model, key) for key in fixture["parameters"]} == fixture["parameters"]
+    assert getattr(model, "step", "fixed") == "fixed" and not hasattr(model, "predict_proba")
     if hasattr(model, "partial_fit"):
         before = model.n_updates_
         assert model.partial_fit(X, np.roll(model.predict(X), 1)).n_updates_ > before

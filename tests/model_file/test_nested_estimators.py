@@ -1,14 +1,17 @@
 """TablePerceptron holds one estimator as a parameter and another as a fitted part."""
 
 import copy
+import json
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import noisy, quietly
 
 import perceptron_ext
-from perceptron_ext import InputError, KernelPerceptron, Perceptron, TablePerceptron, load
+from perceptron_ext import InputError, KernelPerceptron, Perceptron, TablePerceptron, load, textbook
 
 pytest.importorskip("pyarrow")
 pytestmark = quietly
@@ -79,6 +82,18 @@ def test_a_subclass_inside_is_not_saved(tmp_path):
 
     with pytest.raises(InputError, match="Mine is another class"):
         fitted(Mine()).save(tmp_path / "model")
+
+
+def test_the_specification_names_every_array_and_field(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    variants = [kind(3).fit(X, Y) for kind in (textbook.PocketPerceptron, textbook.VotedPerceptron)]
+    for model in (fitted(Perceptron(penalty="l1")), fitted(KernelPerceptron(max_iter=1)), *variants):
+        model.save(tmp_path / "model")
+        with np.load(tmp_path / "model") as file:
+            metadata = json.loads(file["metadata"].tobytes())
+            arrays = {re.sub(r"\d+$", "J", name.split("/")[-1].removesuffix(".positions")) for name in file}
+        names = arrays.union(metadata, metadata.get("classifier", ()), *metadata.get("columns", ()))
+        assert {name for name in names if f"`{name}`" not in page} == set()
 
 
 def test_parameters_reach_into_the_classifier():

@@ -41,6 +41,7 @@ def test_an_old_pickle_gives_its_stored_scores_and_can_be_stored_again(backend, 
     model.save(tmp_path / "model")
     for each in (model, pickle.loads(pickle.dumps(model)), load(tmp_path / "model")):
         assert type(each).__name__ == kept["estimator"] and each.errors_ == kept["errors"]
+        assert getattr(each, "step", "fixed") == "fixed" and not hasattr(each, "predict_proba")
         assert each.decision_function(rows_for(model)).tolist() == kept["scores"]
         assert each.predict(rows_for(model)).tolist() == kept["predictions"]
 

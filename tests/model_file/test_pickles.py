@@ -148,10 +148,22 @@ def test_metadata_requests_are_kept():
     assert repickled(model).get_metadata_routing().fit.requests["sample_weight"] == "cost"
 
 
-def test_weights_that_the_user_has_spoilt_come_back_as_they_were():
+def test_whatever_the_user_has_written_into_a_model_comes_back():
     model = MODELS["fit"]()
-    model.coef_[0, 1] = np.nan
-    np.testing.assert_array_equal(repickled(model).coef_, model.coef_)
+    model.coef_[0, 1], model.classes_[:] = np.nan, [9, 8]
+    assert_same_model(repickled(model), model, ("coef_", "classes_"))
+
+
+@pytest.mark.parametrize("width", [40, 2**15])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_model_of_unit_rows_goes_on_alike(backend, width, method):
+    """Such rows share one scale, and `fit` keeps only the columns in use of wide ones."""
+    rows, y = noisy(100, 40, 3, density=0.3)
+    rows = pytest.importorskip("scipy.sparse").csr_array(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+    rows.resize(100, width)
+    model = getattr(Perceptron(max_iter=2), method)(rows, y)
+    twin = repickled(model)
+    np.testing.assert_array_equal(*(each.partial_fit(rows, y[::-1]).predict_proba(rows) for each in (model, twin)))
 
 
 def test_a_wide_model_with_few_weights_makes_a_small_pickle():

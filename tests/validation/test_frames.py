@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from support import assert_same_model, noisy, quietly
+from support import assert_same_model, noisy, peak_bytes, quietly
 
 from perceptron_ext import InputError, KernelPerceptron, Perceptron, load
 from perceptron_ext._validation.features import Columns, as_matrix, row_range, to_native
@@ -138,6 +138,24 @@ def test_a_large_table_in_many_blocks_is_converted_in_parts(types):
     assert isinstance(columns, Columns)
     np.testing.assert_array_equal(row_range(columns, 8000, 10_000), values[8000:], strict=True)
     np.testing.assert_array_equal(to_native(columns, 2), values, strict=True)
+
+
+def test_a_large_table_in_many_blocks_gives_the_arrays_results(backend):
+    values, y = noisy(7000, 40, 3)
+    table = scattered(values)
+    model = Perceptron(max_iter=1).fit(table, y)
+    assert_same_model(model, Perceptron(max_iter=1).fit(values, y))
+    np.testing.assert_array_equal(model.decision_function(table), model.decision_function(values))
+    table.iloc[6500, 3] = np.nan
+    for call in (model.predict, lambda rows: model.fit(rows, y)):
+        with pytest.raises(InputError, match=r"NaN at row 6500, column 3 \('c3'\)"):
+            call(table)
+
+
+def test_predicting_never_copies_a_whole_table():
+    values, y = noisy(100, 40)
+    model, table = Perceptron(n_jobs=1).fit(values, y), scattered(np.tile(values, (1500, 1)))
+    assert peak_bytes(lambda: model.predict(table)) < table.size * 8 / 3
 
 
 @every_library
