@@ -14,6 +14,9 @@ class Layout(NamedTuple):
     A category's code c sets the feature `first + c`, and a negative code sets none. A number is filled in if it is
     missing, and clipped. Its first feature is the line `x - centre`. Then comes a hat for each knot, which is 1 there
     and falls to 0 at the knots on either side, and then the flag of a missing number.
+
+    Every row has the same number of entries, zeros included: one for each category, line and flag, and two for the
+    hats of each curve.
     """
 
     parts: Indices  # for each part: its first feature; its number of knots, or -1 for a category; its flag, or -1

@@ -30,6 +30,8 @@ _Result = TypeVar("_Result")
 CELL_WORK = 2
 #: The work that pays for waking a thread, and the most in one block, whose features then stay in the cache.
 THREAD_WORK, BLOCK_WORK = 2**16, 2**19
+#: Rows with at most this many features for each entry are quicker to train on as dense ones.
+DENSE = 4
 
 
 class Inputs(NamedTuple):
@@ -91,9 +93,9 @@ class Encoding:
         ]
         layout = self.design.layout
         self.n_features = len(layout.heights) + len(self.term_frequencies)
-        n_knots = layout.parts[:, 1]
-        self._most_entries = len(n_knots) + 2 * np.count_nonzero(n_knots > 0) + np.count_nonzero(layout.parts[:, 2] > 0)
-        self._is_dense = not self.texts and self.n_features <= DENSE * self._most_entries
+        _, n_knots, flags = layout.parts.T
+        self._n_entries = len(n_knots) + int(2 * np.count_nonzero(n_knots > 0) + np.count_nonzero(flags >= 0))
+        self._is_dense = not self.texts and self.n_features <= DENSE * self._n_entries
 
     @functools.cached_property
     def spans(self) -> list[slice]:
@@ -145,21 +147,23 @@ class Encoding:
             blocks.append(column.encode(texts.rows(some), backend))
         return side_by_side(blocks)
 
+    def _entries(self, cells: Floats, backend: str) -> tuple[Array, Array]:
+        shape = cells.shape[1], self._n_entries
+        values, columns = np.empty(shape, np.float32 if self.scaled else np.float64), np.empty(shape, np.int32)
+        table_loops(backend, "features").encode(cells, self.design.layout, values, columns)
+        return values, columns
+
     def _dense_rows(self, cells: Floats, backend: str) -> Array:
-        out = np.zeros((cells.shape[1], self.n_features), np.float32 if self.scaled else np.float64)
-        table_loops(backend, "features").fill_dense(cells, self.design.layout, out)
+        values, columns = self._entries(cells, backend)
+        out = np.zeros((len(values), self.n_features), values.dtype)
+        table_loops(backend, "features").scatter(values, columns, out)
         return out
 
     def sparse_rows(self, cells: Floats, backend: str) -> Csr:
-        n_rows, layout = cells.shape[1], self.design.layout
-        room = n_rows * self._most_entries + 1
-        values, columns = np.empty(room, np.float32 if self.scaled else np.float64), np.empty(room, np.int32)
-        starts = np.empty(n_rows + 1, np.int32)
-        table_loops(backend, "features").fill_sparse(cells, layout, values, columns, starts)
-        return Csr(values[: starts[-1]], columns[: starts[-1]], starts, (n_rows, len(layout.heights)))
-
-
-DENSE = 4
+        """The features of the layout's parts. `cells` has a row for each part."""
+        values, columns = self._entries(cells, backend)
+        starts = np.arange(0, values.size + 1, self._n_entries, dtype=np.int32)
+        return Csr(values.ravel(), columns.ravel(), starts, (len(values), len(self.design.layout.heights)))
 
 
 def refuse_infinity(parts: Sequence[Array], keys: Sequence[Key]) -> NoReturn:

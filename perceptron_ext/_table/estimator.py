@@ -15,6 +15,7 @@ from .._validation.labels import as_labels, check_sample_weight, weighted_rows
 from .._validation.settings import checked
 from ..exceptions import InputError
 from . import storage
+from .balance import balanced
 from .columns import Style
 from .encoding import Inputs
 from .errors import ColumnError, Key, quoted
@@ -22,7 +23,7 @@ from .model import TableModel
 from .roles import Role, RoleName, checked_roles
 from .shares import Effect, Shares
 from .tables import Table, as_table
-from .training import all_rows, balance_texts, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
+from .training import all_rows, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -116,7 +117,7 @@ class TablePerceptron(Classifier):
             if rows is not None and error.row is not None:
                 error.row = int(rows[error.row])
             raise
-        encoding = balance_texts(encoding, inputs, y, template.backend)
+        encoding = balanced(encoding, inputs, y, template.backend)
         return TableModel(encoding, type(template)(**classifier_settings(template, encoding))), inputs, y, weights
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -129,8 +130,8 @@ class TablePerceptron(Classifier):
         sample_weight : a factor on each row's updates; zero is the same as dropping the row
         """
         model, inputs, y, weights = self._start(as_table(X), y, sample_weight)
-        fit_classifier(model.classifier, model.encoding, inputs, y, weights, self._style(model.classifier))
-        self._model = model
+        classifier = fit_classifier(model.classifier, model.encoding, inputs, y, weights)
+        self._model = TableModel(model.encoding, classifier)
         return self
 
     @_if_classifier_has
@@ -150,8 +151,7 @@ class TablePerceptron(Classifier):
         else:
             model.classifier.set_params(**classifier_settings(self._template(), model.encoding))
             inputs = model.encoding.read(table, model.classifier.n_jobs)
-        rows = all_rows(model.encoding, inputs, self._style(model.classifier))
-        model.classifier.partial_fit(rows, y, classes, sample_weight)
+        model.classifier.partial_fit(all_rows(model.encoding, inputs, model.classifier), y, classes, sample_weight)
         if model.classifier.__sklearn_is_fitted__():
             self._model = model
         return self

@@ -62,7 +62,11 @@ def _heights(places: Indices, widths: Array, support: Floats) -> Floats:
     is_category = (places[:, 1] < 0).repeat(widths)
     is_category[places[places[:, 2] >= 0, 2]] = True
     full, halved_at = np.where(is_category[:, None], CATEGORY, HAT).T
-    return full * np.sqrt(support / (support + halved_at))
+    return full * shrunk(support, halved_at)
+
+
+def shrunk(support: Floats, halved_at: Floats | float) -> Floats:
+    return np.sqrt(support / (support + halved_at))
 
 
 def _support(parts: Sequence[Series], places: Indices, widths: Array, n_missing: Array, n_rows: int) -> Floats:

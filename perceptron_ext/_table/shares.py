@@ -43,6 +43,7 @@ class Shares:
         self.encoding, self.design, self.classifier = model.encoding, model.encoding.design, model.classifier
         self.weights = np.ascontiguousarray(self.classifier.coef_.T)
         self.loops = table_loops(self.classifier.backend, "features")
+        self.frequencies = np.concatenate([self.design.frequencies, self.encoding.term_frequencies])
         self.typical = self._typical_features()
         # For each part and then each text column, and for each of the user's columns.
         self.part_means = self._totals(self.typical[0], self._part_numbers(), len(self.encoding.spans))
@@ -76,10 +77,11 @@ class Shares:
         """The mean of each feature, and the usual value of a category's or a term's feature when it is present."""
         layout, encoding = self.design.layout, self.encoding
         values = np.concatenate([layout.heights, encoding.term_frequencies])
-        frequencies = np.concatenate([self.design.frequencies, encoding.term_frequencies])
         for text, span in zip(encoding.texts.values(), encoding.spans[len(encoding.parts) :], strict=True):
-            values[span] = text.idf * (text.length / np.sqrt(running_total(frequencies[span] * text.idf * text.idf)))
-        means = values * frequencies
+            values[span] = text.idf * (
+                text.length / np.sqrt(running_total(self.frequencies[span] * text.idf * text.idf))
+            )
+        means = values * self.frequencies
         if encoding.parts:
             cells, chances = self._number_cases()
             rows, parts = self._features_at(cells), self._part_numbers()
@@ -107,16 +109,15 @@ class Shares:
         if n_parts:
             cells, chances = self._number_cases()
             shares = self._add(self._features_at(cells), self._part_numbers(), len(squares)) - self.part_means
-            squares[:n_parts] = running_total(_strength(shares)[:, :n_parts] * chances.T)
-        frequencies = np.concatenate([self.design.frequencies, encoding.term_frequencies])
+            squares[:n_parts] = running_total(_squared_size(shares)[:, :n_parts] * chances.T)
         for part, span in enumerate(encoding.spans):
             if part >= n_parts:
-                chance = frequencies[span]
-                squares[part] = running_total(_strength(self._when_present(span)) * chance * (1 - chance))
+                chance = self.frequencies[span]
+                squares[part] = running_total(_squared_size(self._when_present(span)) * chance * (1 - chance))
             elif self.design.layout.parts[part, 1] < 0:
-                mean, chance = self.part_means[part], frequencies[span]
-                known = running_total(_strength(self._when_present(span) - mean) * chance)
-                squares[part] = known + _strength(mean) * np.maximum(0, 1 - running_total(chance))
+                mean, chance = self.part_means[part], self.frequencies[span]
+                known = running_total(_squared_size(self._when_present(span) - mean) * chance)
+                squares[part] = known + _squared_size(mean) * np.maximum(0, 1 - running_total(chance))
         columns = [*(j for j, _ in encoding.parts), *encoding.texts]
         deviations = np.sqrt(np.bincount(columns, squares, len(encoding.columns)))
         return deviations / (running_total(deviations) or 1)
@@ -165,22 +166,19 @@ class Shares:
     def _terms(self, column: int, n_terms: int) -> Effect:
         """A term's share is what it adds to a text of the usual length.
 
-        The terms are chosen by their weights, since the idf in a share would favour those that few rows support.
+        Its strength is that times the fourth root of its frequency, or terms that few rows support would come first.
         """
         encoding = self.encoding
         span = encoding.spans[len(encoding.parts) + list(encoding.texts).index(column)]
         shares = self._when_present(span)
-        chosen = np.unique([np.argsort(-side, kind="stable")[:n_terms] for side in _for_each_class(self.weights[span])])
-        chosen = chosen[np.argsort(-_for_each_class(shares[chosen]).max(axis=0), kind="stable")]
+        by_class = shares.T if shares.shape[1] > 1 else np.array([-shares[:, 0], shares[:, 0]])
+        strengths = by_class * np.sqrt(np.sqrt(self.frequencies[span]))
+        chosen = np.unique([np.argsort(-strength, kind="stable")[:n_terms] for strength in strengths])
+        chosen = chosen[np.argsort(-strengths[:, chosen].max(axis=0), kind="stable")]
         return Effect("", "terms", np.array(encoding.texts[column].terms(chosen), object), shares[chosen])
 
 
-def _for_each_class(shares: Floats) -> Floats:
-    """A row for each class, although two classes have only one classifier."""
-    return shares.T if shares.shape[1] > 1 else np.array([-shares[:, 0], shares[:, 0]])
-
-
-def _strength(shares: Floats) -> Floats:
+def _squared_size(shares: Floats) -> Floats:
     """The squared size of shares along their last axis. What all the classes have in common decides nothing."""
     by_class = np.moveaxis(shares, -1, 0)
     if len(by_class) > 1:

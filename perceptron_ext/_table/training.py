@@ -1,26 +1,23 @@
 """Learning a table's encoding, and training a classifier on its features."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._core import backend_for
 from .._core.types import Array, Floats, Matrix
 from .._dual import KernelPerceptron
 from .._linear.estimator import Perceptron
-from .._validation.labels import encode
-from .balance import balanced_length
 from .cells import STRINGS, as_cells
 from .columns import Column, Learnt, Style, asked, learn_column
 from .encoding import Encoding, Inputs, column_threads, in_threads, refuse_infinity
 from .errors import ColumnError, Key
 from .layout import learn_design
+from .mixing import fit_by_mixing, suits_mixing
 from .roles import DROP, FREE_TEXT, Role
 from .sparse import stacked
 from .tables import Table, refuse_duplicates
-from .texts import TextColumn, Texts
+from .texts import Texts
 
 #: Texts alone do best with a wider margin than the default.
 TEXT_MARGIN = 2.0
@@ -66,17 +63,6 @@ def _assemble(learnt: list[Learnt], n_rows: int, style: Style) -> tuple[Encoding
     return Encoding(columns, design, term_frequencies, style.scaled), inputs
 
 
-def balance_texts(encoding: Encoding, inputs: Inputs, y: Array, backend: str) -> Encoding:
-    """The encoding with each text column weighed against the others."""
-    if not encoding.texts or len(encoding.used) == 1:
-        return encoding
-    columns, labels = list(encoding.columns), encode(y, backend_for(backend))[1]
-    for (j, text), texts in zip(encoding.texts.items(), inputs.texts, strict=True):
-        length = balanced_length(text, texts, labels, len(encoding.parts), backend)
-        columns[j] = columns[j]._replace(reader=TextColumn(text.words, text.pairs, text.idf, length))
-    return replace(encoding, columns=columns)
-
-
 def is_scaled_here(template: Perceptron | KernelPerceptron) -> bool:
     """Whether the encoders carry out a linear classifier's `scale=True`. They know what each feature is."""
     return isinstance(template, Perceptron) and template.scale is True
@@ -92,12 +78,16 @@ def classifier_settings(template: Perceptron | KernelPerceptron, encoding: Encod
     return settings
 
 
-def all_rows(encoding: Encoding, inputs: Inputs, style: Style) -> Matrix:
-    blocks, n_threads = inputs.blocks(style.n_jobs)
-    return stacked(in_threads(lambda some: encoding.rows(inputs, some, style.backend), blocks, n_threads))
+def all_rows(encoding: Encoding, inputs: Inputs, classifier: Perceptron | KernelPerceptron) -> Matrix:
+    """The features of every row, made with the classifier's backend and threads."""
+    blocks, n_threads = inputs.blocks(classifier.n_jobs)
+    return stacked(in_threads(lambda some: encoding.rows(inputs, some, classifier.backend), blocks, n_threads))
 
 
 def fit_classifier(
-    classifier: Any, encoding: Encoding, inputs: Inputs, y: Array, weights: Floats | None, style: Style
-) -> None:
-    classifier.fit(all_rows(encoding, inputs, style), y, sample_weight=weights)
+    classifier: Any, encoding: Encoding, inputs: Inputs, y: Array, weights: Floats | None
+) -> Perceptron | KernelPerceptron:
+    """Train a new classifier on the table's features."""
+    if suits_mixing(classifier, encoding, inputs.n_rows):
+        return fit_by_mixing(classifier, encoding, inputs, y, weights)
+    return classifier.fit(all_rows(encoding, inputs, classifier), y, sample_weight=weights)

@@ -160,3 +160,30 @@ def test_probabilities_agree_with_predictions(backend, n_classes):
 def test_a_method_exists_only_if_the_classifier_has_it():
     assert not hasattr(TablePerceptron(Perceptron.classic()), "predict_proba")
     assert not hasattr(TablePerceptron(KernelPerceptron()), "partial_fit")
+
+
+@pytest.mark.parametrize(("name", "least"), [("trec", 0.89), ("mr", 0.77), ("waimai", 0.895)])
+def test_public_texts(shared_data, name, least):
+    train, test = (pd.read_csv(shared_data / "text" / f"{name}-{part}.csv.gz") for part in ("train", "test"))
+    assert TablePerceptron().fit(train[["text"]], train["target"]).score(test, test["target"]) > least
+
+
+def test_a_category_with_many_values_counts_if_it_tells():
+    rng = np.random.default_rng(0)
+    shops = rng.integers(0, 300, 4000)
+    X = noisy_numbers()[0].assign(shop=[f"s{shop}" for shop in shops])
+    assert held_out_auc(X, X["a"] + 3 * rng.standard_normal(300)[shops] > 0) > 0.96
+
+
+def test_a_long_table_is_learned_in_blocks_as_well_as_whole(monkeypatch):
+    X, y = noisy_numbers(9000)
+    X, y = X.iloc[np.argsort(y, kind="stable")], np.sort(y).astype(int)
+    y[17], weights = 2, 1 + np.arange(9000) % 2  # a class that only one block is dealt
+    new, labels = noisy_numbers(seed=1)
+    whole = TablePerceptron().fit(X, y, weights)
+    monkeypatch.setattr("perceptron_ext._table.mixing.BLOCK_ROWS", 1000)
+    one, two = (TablePerceptron(Perceptron(n_jobs=n_jobs)).fit(X, y, weights) for n_jobs in (1, 2))
+    assert_array_equal(one.predict_proba(new), two.predict_proba(new))
+    assert one.n_updates_ != whole.n_updates_ and one.errors_[0] == pytest.approx(whole.errors_[0], rel=0.1)
+    assert one.score(new, labels) > whole.score(new, labels) - 0.005
+    assert one.partial_fit(X[::90], y[::90]).score(new, labels) > 0.6

@@ -1,3 +1,3 @@
 from ...fallback.table.features import add_shares as add_shares
-from ...fallback.table.features import fill_dense as fill_dense
-from ...fallback.table.features import fill_sparse as fill_sparse
+from ...fallback.table.features import encode as encode
+from ...fallback.table.features import scatter as scatter

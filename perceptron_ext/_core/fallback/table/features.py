@@ -6,8 +6,8 @@ from ...table_types import Layout
 from ...types import Array, Floats, Indices
 
 
-def _entries(cells: Floats, layout: Layout) -> tuple[Array, Floats]:
-    """The features and the values of each row, side by side. A value of zero is no entry."""
+def encode(cells: Floats, layout: Layout, values: Array, columns: Indices) -> None:
+    """Write the entries of each row. `cells` has a row for each part, and a column for each row of the table."""
     entries: list[tuple[Array, Array]] = []
     for x, (first, n_knots, flag), bounds, knots in zip(cells, *layout[:3], strict=True):
         if n_knots < 0:
@@ -23,21 +23,13 @@ def _entries(cells: Floats, layout: Layout) -> tuple[Array, Floats]:
             entries += [(first + 1 + k, 1 - along), (first + 2 + k, along)]
         if flag >= 0:
             entries.append((np.full(len(x), flag), is_missing))
-    features, values = (np.column_stack(side) for side in zip(*entries, strict=True))
-    return features, values * layout.heights[features]
+    for entry, (features, unscaled) in enumerate(entries):
+        values[:, entry], columns[:, entry] = unscaled * layout.heights[features], features
 
 
-def fill_dense(cells: Floats, layout: Layout, out: Array) -> None:
-    """Write the features of `cells`, which has a row for each part, into a matrix of zeros."""
-    np.put_along_axis(out, *_entries(cells, layout), axis=1)
-
-
-def fill_sparse(cells: Floats, layout: Layout, values: Array, columns: Indices, starts: Indices) -> None:
-    """Write the same features as sparse rows. `values` and `columns` have room for every row's most entries."""
-    features, exact = _entries(cells, layout)
-    kept = exact.astype(values.dtype) != 0
-    starts[0], starts[1:] = 0, np.cumsum(kept.sum(axis=1))
-    values[: starts[-1]], columns[: starts[-1]] = exact[kept], features[kept]
+def scatter(values: Array, columns: Indices, out: Array) -> None:
+    """Write each row's entries into a dense matrix of zeros."""
+    np.put_along_axis(out, columns, values, axis=1)
 
 
 def add_shares(values: Array, columns: Array, starts: Array, owners: Indices, weights: Floats, shares: Floats) -> None:
