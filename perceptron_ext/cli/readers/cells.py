@@ -12,7 +12,7 @@ from ..._table.cells import Words
 from ..._table.numbers import parse_numbers
 from ..._table.spelling import MISSING
 from ...exceptions import InputError, require
-from ..wording import counted
+from ..wording import counted, quoted
 from .source import MAX_LINE_BYTES, Block, find_all, row_ends
 
 arrow_csv: Any = require("pyarrow.csv", "cli")
@@ -137,7 +137,8 @@ def _split_irregular(block: Block, shape: Shape, wanted: Sequence[int], file: st
         if has_cells and (len(cells) < shape.needed or any(map(str.strip, cells[shape.width :]))):
             raise InputError(
                 f"{file}, line {line}, column {min(len(cells), shape.width) + 1}: this row has "
-                f"{counted(len(cells), 'cell')}, and the table has {counted(shape.needed, 'column')}."
+                f"{counted(len(cells), 'cell')}, and the table has {counted(shape.needed, 'column')}. "
+                f"It reads {quoted(shape.separator.join(cells))}."
             )
         cells += [""] * (shape.width - len(cells))
     columns = {j: strings([row.cells[j] for row in rows]) for j in wanted}
