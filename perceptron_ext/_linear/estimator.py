@@ -195,7 +195,8 @@ class Perceptron(LinearClassifier, Probabilistic):
         """
         model = self._model
         if model is not None and (stream := model.stream) is not None and stream.settings == _parameters(self):
-            if classes is None and sample_weight is None and stream.learn_row(model, X, y):
+            plain = sample_weight is None and (classes is None or stream.was_told(classes))
+            if plain and stream.learn_row(model, X, y):
                 return self
             settings = stream.settings
         else:

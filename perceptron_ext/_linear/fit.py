@@ -46,7 +46,7 @@ def _without_empty_columns(plan: Plan) -> tuple[Narrowing | None, Plan]:
     """The plan on only the columns in use, where that saves time. It does not if there is just one array of weights."""
     problem = plan.problem
     pays = plan.initial is None and (plan.settings.needs_statistics or problem.n_classifiers > 1)
-    found = narrowed(problem.examples.X, n_visits(problem.examples)) if pays else None
+    found = narrowed(problem.examples) if pays else None
     if found is None:
         return None, plan
     narrowing, X = found
@@ -80,7 +80,8 @@ def trained_model(problem: Problem, outcome: Outcome, training: State | NarrowSt
     model = LinearModel(**vars(record), training=training, settled=weights)
     if outcome.temperature:
         model.narrow_state.trust_temperature(outcome.temperature)
-    if problem.absent:  # the state gets a classifier for each class, and a stream will restart it from the coefficients
+    if problem.absent:  # the state needs a classifier for each class too
         arrays = (None if old is None else np.zeros((len(old), weights.shape[1])) for old in model.state.parameters)
         model = replace(model, training=replace(model.state, parameters=Parameters._make(arrays)))
+        model.state.restart_from(weights)
     return model

@@ -1,13 +1,17 @@
 """Hashed text leaves most columns empty. Training on just the others gives the same bits, in far less memory."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from .._core.types import Array, Csr, Floats, Matrix, Parameters, Scaling
+from .._core.rows import entries
+from .._core.types import Array, Csr, Examples, Floats, Parameters, Scaling
 from .._model_file.short_form import Short
+from .._training.chunks import n_visits
+from .._training.sampling import sample
 from .._training.state import State
+from .._training.survey import SAMPLE_ROWS
 
 
 class Narrowing(NamedTuple):
@@ -71,8 +75,9 @@ class NarrowState(NamedTuple):
         return replace(state, parameters=parameters, statistics=statistics, scaling=scaling)
 
 
-def narrowed(X: Matrix, n_rows: int) -> tuple[Narrowing, Csr] | None:
-    """X without its empty columns, if it has fewer values than columns. `n_rows` of its rows will be trained on."""
+def narrowed(examples: Examples) -> tuple[Narrowing, Csr] | None:
+    """The examples' X without its empty columns, if it has fewer values than columns."""
+    X = examples.X
     if not isinstance(X, Csr) or not 0 < X.starts[-1] < X.shape[1] or X.shape[1] < 2**14:
         return None
     columns = X.columns[: X.starts[-1]].astype(np.intp)
@@ -81,12 +86,22 @@ def narrowed(X: Matrix, n_rows: int) -> tuple[Narrowing, Csr] | None:
     used = np.flatnonzero(in_use)
     places, numbers = np.arange(len(used)), np.empty(X.shape[1], X.columns.dtype)
     numbers[used] = places
-    narrow = numbers.take(columns)
+    narrow = Csr(X.values[: len(columns)], numbers.take(columns), X.starts, (X.shape[0], len(used)))
+    counts = np.bincount(narrow.columns)
     # The order of the bias's sum depends on each centred column's number modulo 8, so gaps keep that as it was.
-    if len(may_centre := np.flatnonzero(np.bincount(narrow) * 2 > n_rows)):
+    if len(may_centre := _mostly_non_zero(examples._replace(X=narrow), counts)):
         gaps = np.zeros(len(used), np.intp)
         gaps[may_centre] = np.diff(used[may_centre] - may_centre, prepend=0) % 8
         places += gaps.cumsum()
-        narrow = places.astype(narrow.dtype).take(narrow)
-    X_narrow = Csr(X.values[: len(columns)], narrow, X.starts, (X.shape[0], int(places[-1]) + 1))
-    return Narrowing(X.shape[1], used, places), X_narrow
+        spaced = places.astype(X.columns.dtype).take(narrow.columns)
+        narrow = narrow._replace(columns=spaced, shape=(X.shape[0], int(places[-1]) + 1))
+    return Narrowing(X.shape[1], used, places), narrow
+
+
+def _mostly_non_zero(examples: Examples, counts: Array) -> Array:
+    """The columns that may be centred: by their `counts` in all rows or, with a shared scale, by the sample."""
+    few = sample(examples, SAMPLE_ROWS)
+    mostly = counts > n_visits(examples) // 2
+    if few is not examples:
+        mostly |= np.bincount(entries(cast(Csr, few.X), few.rows)[1], minlength=len(counts)) > SAMPLE_ROWS // 2
+    return np.flatnonzero(mostly)

@@ -59,6 +59,36 @@ def test_one_block_is_plain_fit(backend, params):
     assert_same_model(mixed(cut(X + 2, 1), y, **params), Perceptron(max_iter=3, **params).fit(X + 2, y))
 
 
+def awkward(kind):
+    """Data on which one of the capped step's remedies acts."""
+    rng = np.random.default_rng(0)
+    if kind == "rare class":
+        Z = rng.normal(size=(6000, 4))
+        return np.exp(2 * Z), rng.random(6000) < 1 / (1 + np.exp(6 - 0.7 * Z.sum(axis=1)))
+    X, y = noisy(120, 60) if kind == "wide" else noisy(1200, 20)
+    if kind == "typo":
+        X[5] = 1e6
+    return X / np.linalg.norm(X, axis=1, keepdims=True) if kind == "unit rows" else X, y
+
+
+@pytest.mark.parametrize("kind", ["rare class", "wide", "typo", "unit rows"])
+def test_one_block_is_plain_fit_on_awkward_data_too(kind):
+    X, y = awkward(kind)
+    names = ("coef_", "intercept_", "errors_", "scale_", "temperature_")
+    assert_same_model(distributed.fit(Perceptron(), cut(X, 1), y), Perceptron().fit(X, y), names)
+
+
+@pytest.mark.parametrize("kind", ["rare class", "typo", "unit rows"])
+def test_several_blocks_rank_and_calibrate_awkward_data_as_fit_does(kind):
+    metrics = pytest.importorskip("sklearn.metrics")
+    X, y = awkward(kind)
+    ours, plain = (
+        m.predict_proba(X)[:, 1] for m in (distributed.fit(Perceptron(), cut(X, 3), y), Perceptron().fit(X, y))
+    )
+    assert metrics.roc_auc_score(y, ours) > max(0.7, metrics.roc_auc_score(y, plain) - 0.03)
+    assert metrics.log_loss(y, ours) < 1.2 * metrics.log_loss(y, plain)
+
+
 @pytest.mark.parametrize("n_blocks", [2, 11])
 @pytest.mark.parametrize("keep", ["last", "average"])
 def test_mixing_is_a_naive_loop_over_dealt_blocks(backend, keep, n_blocks):

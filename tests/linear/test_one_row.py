@@ -66,6 +66,16 @@ def test_a_bad_label_for_one_row_is_refused(warm, y):
     assert_same_model(model, untouched)
 
 
+def test_classes_may_be_repeated_with_every_row_but_not_changed(backend):
+    X, y = noisy(100, 3)
+    model = Perceptron()
+    for i in range(100):
+        model.partial_fit(X[i : i + 1], y[i : i + 1], [[0, 1], np.array([0, 1]), [1, 0], (0, 1)][i % 4])
+    assert_same_model(model, Perceptron().partial_fit(X, y, [0, 1]))
+    with pytest.raises(InputError, match="not the same as the model's"):
+        model.partial_fit(X[:1], y[:1], [0, 1, 2])
+
+
 def test_unusual_rows_take_the_general_path(warm):
     model, other = warm
     unsorted = sparse.csr_array(([1.0, 2, 3], [2, 0, 2], [0, 3]), (1, 3))

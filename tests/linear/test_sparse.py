@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import CLASSIC, assert_same_model, noisy, peak_bytes, quietly
 
-from perceptron_ext import InputError, Perceptron
+from perceptron_ext import InputError, Perceptron, load
 
 sparse = pytest.importorskip("scipy.sparse")
 pytestmark = quietly
@@ -198,3 +198,25 @@ def test_complex_values_and_one_dimension_are_refused(backend):
         Perceptron().fit(sparse.csr_array(X.astype(complex)), Y)
     with pytest.raises(InputError, match=r"Reshape your data|1 features"):
         Perceptron().fit(X[:, :2], Y).predict(sparse.coo_array(X[0, :1]))
+
+
+@pytest.mark.parametrize("params", [{}, {"penalty": "l1"}, {"scale": False}], ids=str)
+@pytest.mark.parametrize("normalised", [False, True])
+def test_a_fit_on_the_columns_in_use_is_stored_whole(backend, params, normalised, tmp_path):
+    few, y = noisy(40, 30, 3, density=np.resize([0.1, 0.9], 30))
+    X = np.zeros((40, 2**14))
+    X[:, 11 + 537 * np.arange(30)] = few / np.linalg.norm(few, axis=1, keepdims=True) if normalised else few
+    model = Perceptron(**params).fit(sparse.csr_array(X), y)
+    model.save(tmp_path / "model")
+    later = sparse.csr_array(X + np.roll(X, 1, axis=1))
+    names = ("coef_", "intercept_", "scale_", "temperature_")
+    assert_same_model(load(tmp_path / "model").partial_fit(later, y), model.partial_fit(later, y), names)
+
+
+def test_columns_that_only_the_sample_shows_to_be_dense_give_the_dense_bits():
+    few, y = noisy(600, 40, density=0.47)
+    X = np.zeros((600, 2**14))
+    X[:, 3 + 401 * np.arange(40)] = np.abs(few) / np.linalg.norm(few, axis=1, keepdims=True)
+    narrow, whole = (Perceptron(max_iter=2).fit(rows, y) for rows in (sparse.csr_array(X), X))
+    assert np.ptp(whole.scale_) == 0 and len(whole._model.state.scaling.centred) > 3
+    assert_same_model(narrow, whole)

@@ -37,6 +37,7 @@ class Stream:
         self.capped = settings.is_capped
         self.watches_drift = self.capped and settings.keep == "average"
         self.may_share = self.capped and settings.scale and model.n_columns >= SHARED_COLUMNS
+        self.fixed_classes = model.classes.tolist() if model.classes_fixed else None
         self.follow_classes(model)
 
     def follow_classes(self, model: LinearModel) -> None:
@@ -53,6 +54,11 @@ class Stream:
         # That call neither refreshes the scaling nor measures a row's length, so it serves only up to this many rows.
         deciding = self.may_share and state.statistics is not None and state.rows_seen < SHARING_ROWS
         self._quick_rows = 0 if deciding else state.rows_seen + state.rows_until_refresh() - 1
+
+    def was_told(self, classes: Any) -> bool:
+        """Whether this unchecked argument only repeats the classes, as many callers do with every row."""
+        given = classes.tolist() if type(classes) is np.ndarray else classes
+        return type(given) is list and given == self.fixed_classes
 
     def learn_row(self, model: LinearModel, X: Any, y: Any) -> bool:
         """Learn unchecked input in one call if it is one ordinary row with a known label. Otherwise change nothing."""
