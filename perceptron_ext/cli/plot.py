@@ -74,7 +74,7 @@ def _draw(kind: str, trained: Trained, features: list[int], args: Namespace) -> 
         X, names = pa.table(list(X.values()), [trained.title(key) for key in X]), None
     return {
         "regions": lambda: plot.plot_decision_regions(X, y, classifier, features=axes, feature_names=names, lang=lang),
-        "data": lambda: plot.plot_data(X, y, features=axes, feature_names=names),
+        "data": lambda: plot.plot_data(X, y, features=axes, feature_names=names, lang=lang),
         "errors": lambda: plot.plot_errors(model, lang=lang),
         "weights": lambda: plot.plot_weights(model, None if trained.takes_tables else X, lang=lang),
         "confusion": lambda: plot.plot_confusion(classifier, X, y, lang=lang),

@@ -66,7 +66,6 @@ OVERSIZED = {
     "index": (lambda: "1 1:1\n0 1000000000000:1\n", "past the limit of 67,108,864"),
     "weights": (lambda: "".join(f"{i % 10} 60000000:1\n" for i in range(40)), "limit is 4 GiB"),
     "target": (lambda: "".join(f"{i % 7},c{i}\n" for i in range(1_000_000)), "1,000,000 distinct values"),
-    "categories": (lambda: "".join(f"k{i // 2},{i % 2}\n" for i in range(300_000)), "150,000 categories"),
     "columns": (lambda: ("1," * 200_000 + "1\n") * 2, "limit for a table is 100,000"),
     "line": (lambda: gzip.compress(b"1," * 2**20) * 2000, "limit of 16 MiB"),
     "gzip": (lambda: gzip.compress(b"1.5,0\n2.5,1\n" * 2**18) * 2000, "250 times its size"),

@@ -209,6 +209,23 @@ def test_skip_settles_two_full_headers(read, blocks):
     assert read("1,2,3\n" * 300 + CLEAN, "--skip 300").lines[0] == 302
 
 
+def test_a_second_header_above_words_is_no_class(read):
+    content = "Q1,Q2\nreview,mood\n" + "".join(f"it is {i} now,{'ab'[i % 2]}\n" for i in range(12))
+    with pytest.raises(InputError, match="--skip 1"):
+        read(content)
+    assert read(content, "--skip 0").labels[0] == "mood" and read(content, "--skip 1").labels[0] == "a"
+
+
+def test_a_header_that_lacks_a_name_costs_no_row(read):
+    with pytest.raises(InputError, match="line 1: the header has 3 cells, and the rows below it have 4"):
+        read("a,b,c\n" + BARE, "--header")
+
+
+def test_row_numbers_from_r_are_not_taken_for_the_one_column(run, put):
+    run("train --model m.npz", put("kilos,kind\n3,cat\n30,dog\n4,cat\n25,dog\n"))
+    assert run("predict m.npz", put('"kilos"\n"1" 28\n"2" 3\n')).out == "result\ndog\ncat\n"
+
+
 def test_skip_leaves_the_file_to_predict_whole(run, put):
     put("Q1,Q2,Q3,Q4\n" + CLEAN, "titled.csv")
     for new in ["titled.csv", put(CLEAN, "clean.csv"), put(BARE, "bare.csv")]:

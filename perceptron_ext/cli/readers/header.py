@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._table.spelling import folded, is_no_number, to_number
 from ...exceptions import InputError
+from ..wording import counted
 from . import Options
 from .cells import Record
 
@@ -50,14 +51,14 @@ class Row:
         self.words = [j for j, cell in enumerate(self.cells) if is_word(cell)]
         self.above_numbers = [j for j in self.words if self.numeric[j]]
         #: For each word above a column of words, how often each of those occurs.
-        self.counts = {j: Counter(map(_gist, self.columns[j])) for j in self.words if not self.numeric[j]}
+        self.counts = {j: _count_words(self.columns[j]) for j in self.words if not self.numeric[j]}
         self.n_recurring = sum(_gist(self.cells[j]) in counts for j, counts in self.counts.items())
 
     def _aligned(self, width: int) -> list[str]:
         cells = self.written
         if cells[0].startswith("# ") or (cells[0] == "#" and len(cells) > width):  # as NumPy's savetxt writes it
             return [cells[0][2:], *cells[1:]] if cells[0] != "#" else cells[1:]
-        if len(cells) == width - 1 > 1 and any(self.columns[-1]) and _name_rows(self.columns[0]):
+        if len(cells) == width - 1 and any(self.columns[-1]) and _name_rows(self.columns[0], may_be_words=width > 2):
             return ["", *cells] if all(map(is_word, cells)) else cells  # R gives its row names no heading
         return cells
 
@@ -80,6 +81,21 @@ class Row:
         return self.fits and bool(self.above_numbers) and not self.holds_data
 
     @property
+    def categories(self) -> list[Counter[str]]:
+        """The counts of those columns below its words whose values recur."""
+        return [counts for counts in self.counts.values() if 2 * len(counts) <= len(self.columns[0])]
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether its words are the only ones that occur just once in columns of categories."""
+        all_recur = self.categories and all(min(counts.values(), default=0) > 2 for counts in self.categories)
+        return bool(all_recur) and len(self.columns[0]) >= 10 and not self.n_recurring
+
+    @property
+    def could_be_header(self) -> bool:
+        return self.heads_numbers if any(self.numeric) else self.spans_table and self.stands_alone
+
+    @property
     def gives_units(self) -> bool:
         """Whether it says something above the columns of numbers, and nothing above the others."""
         return self.heads_numbers and len(self.cells) > 1 and not self.counts
@@ -87,20 +103,30 @@ class Row:
 
 def find_start(rows: list[Record], width: int, options: Options, known: frozenset[str] | None, file: str) -> Start:
     """`known` holds a model's headings, if the rows are meant for one."""
-    told, skipped = options.header, options.skip is not None
-    at = None if told is False or not known else _row_of_known_names(rows, known)
-    has_header = told if at is None else True
+    at = None if options.header is False or not known else _row_of_known_names(rows, known)
+    has_header = options.header if at is None else True
     if at is None:
-        at = 0 if skipped else _below_titles(rows, width)
-        at = at if skipped or told is False else _better_header(rows, at, width, file)
+        at = 0 if options.skip is not None else _first_candidate(rows, width, options, file)
     top = Row(rows, at, width)
     if has_header is None:
         has_header = _is_header(top, known)
     if has_header is False:
-        spaced = options.separator == " "
-        return Start(None, next((i for i in range(at) if not _is_title(Row(rows, i, width), spaced)), at))
+        return Start(None, next((i for i in range(at) if not _is_title(Row(rows, i, width), options)), at))
+    if not top.fits:
+        raise InputError(
+            f"{file}, line {top.line}: the header has {counted(len(top.written), 'cell')}, and the rows below it have "
+            f"{width}. Correct it, or pass --skip {top.line} if it is a title."
+        )
     units = at + 2 < len(rows) and Row(rows, at + 1, width).gives_units
     return Start(top.cells, at + 1 + units, doubtful=has_header is None)
+
+
+def _first_candidate(rows: list[Record], width: int, options: Options, file: str) -> int:
+    """The row that is the header, if any is."""
+    at = _below_titles(rows, width)
+    if options.header and at and Row(rows, at, width).holds_data and not _is_title(Row(rows, at - 1, width), options):
+        return at - 1  # a header of the wrong width, which is then reported
+    return at if options.header is False else _better_header(rows, at, width, file)
 
 
 def _row_of_known_names(rows: list[Record], known: frozenset[str]) -> int | None:
@@ -129,7 +155,7 @@ def _is_comment(row: Row, following: Row) -> bool:
 
 def _better_header(rows: list[Record], at: int, width: int, file: str) -> int:
     """Of two headers, the lower counts if it has more names or a blank line sets it apart."""
-    while at + 2 < len(rows) and (lower := Row(rows, at + 1, width)).heads_numbers:
+    while at + 2 < len(rows) and (lower := Row(rows, at + 1, width)).could_be_header:
         upper = Row(rows, at, width)
         set_apart = lower.line - upper.line > rows[at + 2].line - lower.line
         if not set_apart and (upper.holds_data or upper.n_names > lower.n_names):
@@ -137,18 +163,18 @@ def _better_header(rows: list[Record], at: int, width: int, file: str) -> int:
         if not set_apart and upper.n_names == lower.n_names:
             raise InputError(
                 f"{file}: line {upper.line} or line {lower.line} could be the header. "
-                f"Pass --skip {lower.line - 1} to take the second, or delete it to keep the first."
+                f"Pass --skip {lower.line - 1} to take the second, or --skip {upper.line - 1} the first."
             )
         at += 1
     return at
 
 
-def _is_title(row: Row, spaced: bool) -> bool:
+def _is_title(row: Row, options: Options) -> bool:
     """With no header to mark the start, whatever might be a damaged row is read, and so is reported."""
     if len(row.written) == len(row.cells):
         return bool(row.above_numbers)
     is_short = len(row.written) <= max(len(row.cells) // 2, 1)
-    return is_word(row.written[0]) and (is_short or spaced or row.written[0].startswith("#"))
+    return is_word(row.written[0]) and (is_short or options.separator == " " or row.written[0].startswith("#"))
 
 
 def _is_header(top: Row, known: frozenset[str] | None) -> bool | None:
@@ -188,14 +214,11 @@ def _words_above_numbers(top: Row) -> bool | None:
 
 def _words_above_words(top: Row) -> bool | None:
     """A word that is never seen again, above a few that recur, is a heading."""
-    n_rows = len(top.columns[0])
-    categories = [counts for counts in top.counts.values() if 2 * len(counts) <= n_rows]
     if top.numbers:
-        alone = categories and n_rows >= 10 and all(min(counts.values()) > 2 for counts in categories)
-        return None if alone and len(top.numbers) > 2 and _in_order(top.numbers) and not top.n_recurring else False
-    if not top.words or 2 * top.n_recurring > len(categories):
+        return None if top.stands_alone and len(top.numbers) > 2 and _in_order(top.numbers) else False
+    if not top.words or 2 * top.n_recurring > len(top.categories):
         return False
-    return (not top.n_recurring and bool(categories or not n_rows)) or None
+    return (not top.n_recurring and bool(top.categories or not top.columns[0])) or None
 
 
 def _mostly_numbers(column: Sequence[str]) -> bool:
@@ -203,15 +226,24 @@ def _mostly_numbers(column: Sequence[str]) -> bool:
     return bool(last) and 2 * sum(map(is_number, last)) >= len(last)
 
 
-def _name_rows(column: Sequence[str]) -> bool:
-    """Whether the cells all differ, and are words or whole numbers."""
-    return len(set(column)) == len(column) and all(cell.isdecimal() or is_word(cell) for cell in column)
+def _name_rows(column: Sequence[str], may_be_words: bool) -> bool:
+    """Whether the cells all differ, and are whole numbers or words."""
+    return len(set(column)) == len(column) and all(
+        cell.isdecimal() or (may_be_words and is_word(cell)) for cell in column
+    )
 
 
 def _in_order(numbers: list[str]) -> bool:
     """Whether they rise or fall throughout, as years and wavelengths do."""
     values = [to_number(cell) or 0 for cell in numbers]
     return values in (sorted(set(values)), sorted(set(values), reverse=True))
+
+
+def _count_words(column: Sequence[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for cell, count in Counter(column).items():
+        counts[_gist(cell)] += count
+    return counts
 
 
 def _gist(cell: str) -> str:
