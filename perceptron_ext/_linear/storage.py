@@ -13,13 +13,13 @@ from .narrowing import NarrowState
 
 #: The state's whole and real numbers, and those that format version 1 lacks.
 _COUNTS, _REALS = ("steps", "rows_seen"), ("l1", "total_weight", "margin_unit")
-_NEW_REALS = ("mean_weight", "shared_factor", "shortest", "longest")
+_NEW_COUNTS, _NEW_REALS = ("outgrown_at",), ("mean_weight", "shared_factor", "shortest", "longest")
 
 
 def describe(model: LinearModel) -> Parts:
     state = model.narrow_state
     metadata, arrays = describe_record(model, model.temperature)
-    metadata |= {name: int(getattr(state, name)) for name in _COUNTS}
+    metadata |= {name: int(getattr(state, name)) for name in _COUNTS + _NEW_COUNTS}
     metadata |= {name: float(getattr(state, name)) for name in _REALS + _NEW_REALS}
     metadata |= {
         "mean_start": state.mean_start,
@@ -48,8 +48,9 @@ def restore(contents: Contents) -> LinearModel:
         sums=contents.optional("sums", np.float64, d + 1, k),
         absorbed=contents.optional("absorbed", np.float64, d, k),
     )
-    numbers: dict[str, Any] = {name: contents.count(name) for name in _COUNTS}
-    numbers |= {name: contents.number(name) for name in _REALS + (_NEW_REALS if contents.version > 1 else ())}
+    counts, reals = (_COUNTS, _REALS) if contents.version == 1 else (_COUNTS + _NEW_COUNTS, _REALS + _NEW_REALS)
+    numbers: dict[str, Any] = {name: contents.count(name) for name in counts}
+    numbers |= {name: contents.number(name) for name in reals}
     state = State(parameters, statistics=contents.optional("statistics", np.float64, 4, d), **numbers)
     expect((parameters.absorbed is None) == (state.l1 == 0), "'absorbed' and 'l1' disagree on the penalty")
     if contents.version > 1:

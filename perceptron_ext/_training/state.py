@@ -30,6 +30,7 @@ class State:
     shortest: float = 0.0  # the least squared length, other than 0, among the first rows of a stream
     longest: float = 0.0  # the greatest
     scaling: Scaling | None = None
+    outgrown_at: int = 0  # the step at which a row of a stream last showed a scale to be outgrown
     shared_factor: float = 0.0  # of all the columns, if they share a scale. It is final, so it needs no statistics
     mean_weight: float = 0.0  # of a row, when the scaling was last derived
     margin_unit: float = 0.0  # that weight times a scaled row's mean squared length, or twice that

@@ -81,7 +81,7 @@ ODD_COLUMNS = {
 }
 
 
-@pytest.mark.parametrize("odd", [odd for odd in ODD_COLUMNS if odd != "nearly constant at first"])
+@pytest.mark.parametrize("odd", ODD_COLUMNS)
 def test_a_value_far_beyond_its_columns_scale_does_not_wreck_a_stream(backend, odd):
     X, y = noisy(3000, 4, noise=0.05)
     X = np.column_stack([X, ODD_COLUMNS[odd](np.arange(3000), np.random.default_rng(1).normal(size=3000))])

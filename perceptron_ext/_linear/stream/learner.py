@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..._core import backend_for
-from ..._core.rows import non_zeros, with_centred
-from ..._core.types import FAR, Array, Examples, Floats, Matrix, Tracking
+from ..._core.types import Array, Examples, Floats, Matrix, Tracking
 from ..._training.chunks import n_visits, total_weight, visits
 from ..._training.one_row import decline_row, sparse_row
-from ..._training.rescaling import refresh, refresh_columns
+from ..._training.rescaling import refresh
 from ..._training.scaling import SHARED_COLUMNS, are_equally_long
 from ..._training.state import TEMPERATURE, State
 from ..._training.survey import length_range
@@ -19,6 +18,7 @@ from ..._validation.labels import times, weighted_rows
 from ..._validation.settings import Settings
 from ..model import LinearModel
 from .classes import ClassNumbers
+from .outgrown import FarRow
 from .safety import MODERATE
 
 #: A batch with more rows, or with more values than this and than the model has columns, pays for a copy of the model.
@@ -135,11 +135,15 @@ class Stream:
             state.note_lengths(*length_range(examples, self.backend))
         state.rows_seen += n_visits(examples)
         state.total_weight = total_weight(examples, state.total_weight)
-        if far < 0 or (columns := _outgrown(state, last := visits(examples, far, far + 1), self.capped)) is None:
+        if far < 0:
+            return self._train(model, examples)
+        last = visits(examples, far, far + 1)
+        row = FarRow(state, last, self.settings)
+        if not row.outgrown.any():
             return self._train(model, examples)
         if far:
             self._train(model, visits(examples, 0, far))
-        refresh_columns(state, self.settings, columns)
+        row.rescale()
         self._new_learner(state)
         return far + self._train(model, last)
 
@@ -160,22 +164,3 @@ class Stream:
         if self.settings.probability and max(state.rows_seen, state.steps) <= FIRST_ROWS and guess > 0:
             state.tracker[TEMPERATURE] = guess
         self._new_learner(state)
-
-
-@np.errstate(all="ignore")
-def _outgrown(state: State, row: Examples, robust: bool) -> Array | None:
-    """The columns to rescale before a row with a far value is learned: its own and the centred ones; or None.
-
-    An update grows with the square of a scaled value, so one on an outgrown scale could undo all that has been learned.
-    A far value that the scale already allows for needs nothing, which keeps heavy tails cheap. A `robust` scale
-    takes a far zero for a wild value.
-    """
-    assert state.statistics is not None and state.scaling is not None
-    columns, values = with_centred(state.scaling, *non_zeros(row.X, 0 if row.rows is None else row.rows.item()))
-    centre, factor = state.scaling.centre[columns], state.scaling.factor[columns]
-    count, first, total, squares = state.statistics[:, columns]
-    gap = first - centre
-    # Scaling leaves the mean square of a column's non-zeros at about 1/4 if it is centred, else at 1. Has it doubled?
-    holds = (squares + gap * (2 * total + count * gap)) * factor * factor <= count * np.where(centre, 0.5, 2.0)
-    far = np.abs((values - centre) * factor) > FAR
-    return columns if (far & np.where(values != 0, ~holds, not robust)).any() else None
