@@ -2,6 +2,7 @@
 
 import datetime as dt
 import numbers
+import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -81,7 +82,7 @@ def as_cells(column: Any) -> Cells:
     if isinstance(column, np.ndarray):
         return _from_numpy(column)
     if isinstance(column, list | tuple | range):
-        return _from_python(column)
+        return _strings_by_arrow(column) or _from_python(column)
     if hasattr(column, "iloc"):
         return as_cells(column.array)
     if hasattr(column, "categories"):  # pandas allows categories of any type, such as the intervals of `cut`
@@ -111,7 +112,17 @@ def _from_numpy(column: Any) -> Cells:
         return Cells(DATES, from_numpy(column.astype("M8[s]"), ~np.isnat(column)))
     if kind == "m":
         return Cells(NUMBERS, column / np.timedelta64(1, "s"))
-    return _from_python(column.tolist())
+    return _strings_by_arrow(column) or _from_python(column.tolist())
+
+
+def _strings_by_arrow(values: Any) -> Cells | None:
+    """Arrow converts many Python strings several times faster, but imports pandas to do so, which takes longer."""
+    if len(values) < 100 or not sys.modules.keys() >= {"pandas", "pyarrow"} or str not in map(type, values[:20]):
+        return None
+    try:
+        return _from_arrow(pa.array(values, pa.large_string(), from_pandas=True))
+    except (pa.ArrowException, UnicodeError):
+        return None
 
 
 def _from_python(values: Sequence[Any]) -> Cells:
@@ -119,9 +130,10 @@ def _from_python(values: Sequence[Any]) -> Cells:
     kinds = set(map(type, values))
     if kinds == {str}:
         return Cells(STRINGS, values if type(values) is list else list(values))
-    if not kinds <= {int, float}:
-        values = [None if _is_missing(value) else value for value in values]
-        kinds = set(map(type, values)) - {type(None)}
+    if not kinds <= {int, float, type(None)}:
+        values = [value if type(value) is str or not _is_missing(value) else None for value in values]
+        kinds = set(map(type, values))
+    kinds.discard(type(None))
     if all(issubclass(kind, numbers.Real | Decimal | np.bool_) and kind is not np.timedelta64 for kind in kinds):
         return _from_python_numbers(values, kinds)
     if any(all(issubclass(kind, family) for kind in kinds) for family in _TIME_TYPES):

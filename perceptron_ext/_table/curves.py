@@ -69,6 +69,7 @@ def _quantiles(columns: Sequence[Array]) -> tuple[Floats, Array]:
 
 def _draw(values: Array, sample: Floats) -> int:
     """Put a long column's extremes and a spread of its values into `sample`. Returns the number that are missing."""
+    values = np.ascontiguousarray(values)
     n_rows, low = len(values), values.min()
     if low != low:
         values = values[values == values]

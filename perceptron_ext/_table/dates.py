@@ -1,13 +1,14 @@
 """Dates and times of day as people spell them."""
 
 import datetime as dt
+import math
 import re
 from typing import NamedTuple
 
 import numpy as np
 
-from .._core.types import Floats
-from .arrow import Strings, distinct, from_numpy, pa, view, with_nan
+from .._core.types import Array, Floats
+from .arrow import Strings, distinct, from_numpy, pa, pc, view, with_nan
 from .cells import Words
 from .errors import ColumnError, quoted
 from .spelling import is_no_number
@@ -17,10 +18,9 @@ _EPOCH = dt.date(1970, 1, 1).toordinal()
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:size]: n for n, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 
-_TIME = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(:(?P<second>\d\d)([.,]\d+)?)? ?(?P<half>[ap]\.?m\.?)?"
-    r" ?(?P<offset>Z|UTC|GMT|[+-]\d\d(:?\d\d)?)?"
-)
+#: A cell's date and time, of which either may be empty. Python and Arrow read this pattern alike.
+_HALVES = r"(?s)^\s*(?P<date>.*?)(?:(?:^|T|,?\s+)(?P<time>\d\d?:\d\d.*?))?\s*$"
+_TIME = r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(?:(Z|UTC|GMT)|([+-])(\d\d)(?::?(\d\d))?)?"
 _DATES = (
     r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
@@ -29,7 +29,7 @@ _DATES = (
     r"(?P<day>\d\d?)\.?[- ](?P<month>[a-z]{3,9})\.?,?[- ](?P<year>\d{4}|\d\d)",
     r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
 )
-_FORMS = [*(rf"{date}((T|,? +){_TIME})?" for date in _DATES), _TIME]
+_FLAGS = re.ASCII | re.IGNORECASE
 
 
 class Moments(NamedTuple):
@@ -41,23 +41,15 @@ class Moments(NamedTuple):
     day_first: bool | None  # the order in 3/4/2021, if the cells or the caller have settled it
 
 
-def _fields(cell: str) -> dict[str, str] | None:
-    for form in _FORMS if len(cell) < 48 else []:
-        if found := re.fullmatch(form, cell, re.ASCII | re.IGNORECASE):
-            return found.groupdict("")
-    return None
+def _fields(date: str) -> dict[str, str]:
+    """The parts of a date by name, or none if it has no known form."""
+    return next((found.groupdict() for form in _DATES if (found := re.fullmatch(form, date, _FLAGS))), {})
 
 
-def _seconds(fields: dict[str, str], day_first: bool | None) -> int | None:
-    """None if there is no such day or time."""
-    hour, minute, second = (int(fields[name] or 0) for name in ("hour", "minute", "second"))
-    if fields["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (fields["half"][0] in "pP")
-    if hour > 23 or minute > 59 or second > 60:
-        return None
-    time = 3600 * hour + 60 * minute + second
-    if "year" not in fields:
-        return time
+def _midnight(fields: dict[str, str], day_first: bool | None) -> float:
+    """The seconds from 1970 to a date, or NaN if there is no such day."""
+    if not fields:
+        return math.nan
     order = ("day", "month") if "day" in fields else ("one", "other") if day_first else ("other", "one")
     day, month, year = fields[order[0]], fields[order[1]], int(fields["year"])
     if len(fields["year"]) == 2:
@@ -65,36 +57,50 @@ def _seconds(fields: dict[str, str], day_first: bool | None) -> int | None:
     try:
         date = dt.date(year, int(month) if month.isdecimal() else _MONTHS.get(month.lower(), 0), int(day))
     except ValueError:
-        return None
-    return (date.toordinal() - _EPOCH) * DAY + time
+        return math.nan
+    return (date.toordinal() - _EPOCH) * DAY
 
 
-def _offset(text: str) -> float:
-    if not text:
-        return np.nan
-    digits = text[1:].replace(":", "") if text[0] in "+-" else "0"
-    return (3600 * int(digits[:2]) + 60 * int(digits[2:] or 0)) * (-1 if text[0] == "-" else 1)
+def _clock(time: str) -> tuple[float, float]:
+    """The seconds since midnight, or NaN if there is no such time; and the offset from UTC, or NaN if it has none."""
+    if not (found := re.fullmatch(_TIME, time or "0:00", _FLAGS)):
+        return math.nan, math.nan
+    half, utc, sign = found.group(4, 5, 6)
+    hour, minute, second, hours_east, minutes_east = (int(digits or 0) for digits in found.group(1, 2, 3, 7, 8))
+    if half and hour <= 12:
+        hour = hour % 12 + 12 * (half in "pP")
+    offset = (3600 * hours_east + 60 * minutes_east) * (-1 if sign == "-" else 1) if sign or utc else math.nan
+    return 3600 * hour + 60 * minute + second if hour < 24 and minute < 60 and second <= 60 else math.nan, offset
 
 
 def is_date(cell: str) -> bool:
     """Whether it spells a date or a time of day, with the day and the month in either order."""
-    fields = _fields(cell)
-    return fields is not None and any(_seconds(fields, order) is not None for order in (True, False))
+    if not 0 < len(cell) < 64 or not (halves := re.match(_HALVES, cell)):
+        return False
+    date, time = halves.groups("")
+    is_day = not date or any(not math.isnan(_midnight(_fields(date), order)) for order in (True, False))
+    return is_day and not math.isnan(_clock(time)[0])
 
 
-def _settle_order(cells: list[str], fields: list[dict[str, str] | None], words: Words) -> bool | None:
-    """Whether the day comes first. A number over 12 shows it."""
+def _settle_order(dates: list[str], fields: list[dict[str, str]], words: Words, codes: Array) -> bool | None:
+    """Whether the day comes first. A number over 12 shows it. `codes` has the date of each distinct cell."""
     doubtful = None
     for place, found in enumerate(fields):
-        if found and "one" in found and (one := int(found["one"])) != (other := int(found["other"])):
+        if "one" in found and (one := int(found["one"])) != (other := int(found["other"])):
             if max(one, other) > 12:
                 return one > other
             doubtful = place if doubtful is None else doubtful
     if doubtful is None:
         return None
-    problem = f"{quoted(cells[doubtful])} could have the day or the month first, and no cell shows which."
+    problem = f"{quoted(dates[doubtful])} could have the day or the month first, and no cell shows which."
     remedy = "Convert the column to dates, or write them as 2021-03-04."
-    raise ColumnError(problem, remedy, words.first_row(doubtful), "date order")
+    raise ColumnError(problem, remedy, words.first_row(int(np.argmax(codes == doubtful))), "date order")
+
+
+def _distinct_halves(cells: Strings) -> list[tuple[list[str], Array]]:
+    """The distinct dates and each cell's place among them, and the same for times. There are few of either."""
+    halves = map(distinct, pc.extract_regex(cells, _HALVES).flatten())
+    return [([half or "" for half in found.to_pylist()], codes) for found, codes in halves]
 
 
 def parse_moments(words: Words, day_first: bool | None = None) -> Moments:
@@ -104,19 +110,21 @@ def parse_moments(words: Words, day_first: bool | None = None) -> Moments:
         return Moments(with_nan(view(stamps, np.int64) // 10**6 * 1.0, stamps), None, False, day_first)
     except pa.ArrowInvalid:
         pass
-    cells = [(cell or "").strip() for cell in words.distinct.to_pylist()]
-    fields = [_fields(cell) for cell in cells]
+    (dates, date_codes), (times, time_codes) = _distinct_halves(words.distinct)
+    fields = [_fields(date) for date in dates]
     if day_first is None:
-        day_first = _settle_order(cells, fields, words)
-    n_times = sum("year" not in found for found in fields if found)
-    is_time_of_day = 2 * n_times > sum(map(bool, fields))
-    seconds = [_seconds(f, day_first) if f and ("year" not in f) == is_time_of_day else None for f in fields]
-    for place, cell in enumerate(cells):
-        if seconds[place] is None and not is_no_number(cell) and cell != "NaT":
-            what = "time of day" if is_time_of_day else "date"
-            raise ColumnError(f"{quoted(cell)} is not a {what}.", "Correct the cell.", words.first_row(place))
-    offsets = np.array([_offset(found["offset"] if found else "") for found in fields], np.float64)
-    return Moments(np.array(seconds, np.float64), offsets, is_time_of_day, day_first)
+        day_first = _settle_order(dates, fields, words, date_codes)
+    clocks, offsets = np.array([_clock(time) for time in times], np.float64).reshape(-1, 2)[time_codes].T
+    seconds = np.array([_midnight(found, day_first) for found in fields], np.float64)[date_codes] + clocks
+    has_time = np.array([bool(time) for time in times], bool)[time_codes]
+    only_time = np.array([not date for date in dates], bool)[date_codes] & has_time
+    if is_time_of_day := bool(only_time.sum() > np.count_nonzero(seconds == seconds)):
+        seconds = np.where(only_time, clocks, np.nan)
+    is_missing = np.array([is_no_number(date) or date == "NaT" for date in dates], bool)[date_codes] & ~has_time
+    for place in np.flatnonzero(np.isnan(seconds) & ~is_missing)[:1].tolist():
+        problem = f"{quoted(words.distinct[place].as_py())} is not a {'time of day' if is_time_of_day else 'date'}."
+        raise ColumnError(problem, "Correct the cell.", words.first_row(place))
+    return Moments(seconds, offsets, is_time_of_day, day_first)
 
 
 def parse_dates(cells: Strings, day_first: bool | None) -> object:

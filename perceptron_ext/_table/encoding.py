@@ -19,8 +19,9 @@ from .cells import as_cells
 from .columns import Column
 from .errors import ColumnError, Key
 from .layout import Design
+from .roles import NUMBER
 from .sparse import side_by_side
-from .tables import Table, match
+from .tables import Table, match, transposed
 from .texts import TextColumn, Texts
 
 _Item = TypeVar("_Item")
@@ -37,9 +38,14 @@ DENSE = 4
 class Inputs(NamedTuple):
     """A table's rows, ready to be encoded."""
 
-    parts: list[Array]  # numbers or codes, for each part of the layout
+    parts: Any  # numbers or codes: a list with an array for each part of the layout, or a matrix with a row for each
     texts: list[Texts]
     n_rows: int
+
+    def cells(self, some: slice | Array) -> Floats:
+        if isinstance(self.parts, np.ndarray):
+            return transposed(self.parts.T[some], np.float64)
+        return np.array([values[some] for values in self.parts], np.float64)
 
     def blocks(self, n_jobs: int | None) -> tuple[list[slice], int]:
         """Ranges of rows of about equal work, and the threads that they are worth."""
@@ -91,6 +97,7 @@ class Encoding:
             if j not in self.texts
             for name in (reader.parts if isinstance(reader, DateColumn) else [""])
         ]
+        self._all_numbers = all(column.role.role == NUMBER for column in self.columns)
         layout = self.design.layout
         self.n_features = len(layout.heights) + len(self.term_frequencies)
         _, n_knots, flags = layout.parts.T
@@ -127,6 +134,8 @@ class Encoding:
                 error.of(key)
                 raise
 
+        if table.is_matrix_of_numbers and table.keys == self.keys and self._all_numbers:
+            return Inputs(table.columns, [], table.n_rows)
         inputs = Inputs([], [], table.n_rows)
         for series in in_threads(read_column, self.find(table), column_threads(table, n_jobs)):
             (inputs.texts if type(series[0]) is Texts else inputs.parts).extend(series)
@@ -135,8 +144,8 @@ class Encoding:
     def rows(self, inputs: Inputs, some: slice | Array, backend: str, sparse: bool = False) -> Matrix:
         """The features of a range of rows or, in a table with no text, of any rows."""
         blocks = []
-        if inputs.parts:
-            cells = np.array([values[some] for values in inputs.parts], np.float64)
+        if self.parts:
+            cells = inputs.cells(some)
             if np.isinf(cells).any():
                 refuse_infinity(inputs.parts, [self.keys[j] for j, _ in self.parts])
             if self._is_dense and not sparse:

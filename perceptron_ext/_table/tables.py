@@ -1,5 +1,6 @@
 """Any table as a list of columns with their names, and the matching of those to a model's columns."""
 
+import itertools
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.types import Array
 from .._validation.limits import MAX_ROWS
 from ..exceptions import InputError, InputTypeError
 from .arrow import pa
@@ -19,9 +21,29 @@ class Table(NamedTuple):
     """The columns stay in their library's form, so one that the model does not use costs nothing."""
 
     keys: list[Key]  # all strings, or all integers
-    columns: Sequence[Any]
+    columns: Any  # a list, or a matrix with a row for each column
     n_rows: int
     is_series: bool = False  # X had one dimension, so it is a column of texts
+
+    @property
+    def is_matrix_of_numbers(self) -> bool:
+        return type(self.columns) is np.ndarray and self.columns.dtype.kind in "fiu"
+
+    def by_columns(self) -> "Table":
+        """A table that is quick to read column by column. A matrix of rows is copied, unless it is very large."""
+        if not self.is_matrix_of_numbers or self.columns.nbytes > 2**27:
+            return self
+        return self._replace(columns=transposed(self.columns.T, self.columns.dtype))
+
+
+def transposed(rows: Array, dtype: Any) -> Array:
+    """The transpose in C order. A copy is made a few rows at a time, which then stay in the cache."""
+    if rows.flags.f_contiguous:
+        return np.asarray(rows.T, dtype)
+    out, size = np.empty(rows.shape[::-1], dtype), max(16, 2**13 // rows.shape[1])
+    for start in range(0, len(rows), size):
+        out[:, start : start + size] = rows[start : start + size].T
+    return out
 
 
 def as_table(X: Any) -> Table:
@@ -93,7 +115,7 @@ def _from_columns(X: Mapping[Any, Any]) -> Table:
 def _from_rows(rows: Sequence[Any]) -> Table:
     kinds = set(map(type, rows))
     if all(issubclass(kind, Mapping) for kind in kinds):
-        names = list({name: None for row in rows for name in row})
+        names = list(dict.fromkeys(itertools.chain.from_iterable(rows)))
         return Table(_keys(names), [[row.get(name) for row in rows] for name in names], len(rows))
     if not all(issubclass(kind, list | tuple | np.ndarray) for kind in kinds):
         return _from_array(np.fromiter(rows, object, len(rows)))
@@ -113,7 +135,7 @@ def _from_array(X: Any) -> Table:
             f"X must be a table or a list of texts, but its shape is {X.shape}. Reshape your data: "
             "X.reshape(1, -1) is one row, and X.reshape(-1, 1) is one column."
         )
-    return Table(list(range(X.shape[1])), list((np.asarray(X) if type(X) is np.matrix else X).T), len(X))
+    return Table(list(range(X.shape[1])), (np.asarray(X) if type(X) is np.matrix else X).T, len(X))
 
 
 def _could_be_texts(cells: Any) -> bool:

@@ -26,6 +26,7 @@ TEXT_MARGIN = 2.0
 def learn_encoding(table: Table, told: Mapping[Key, str], rows: Array | None, style: Style) -> tuple[Encoding, Inputs]:
     """The encoding that suits these rows of the table, or all of them, and those rows ready to be encoded."""
     refuse_duplicates(table.keys, table.keys)
+    table = table.by_columns()
 
     def learn(position: int) -> Learnt:
         key = table.keys[position]
