@@ -22,6 +22,7 @@ INSTRUCTION_SETS = ["avx512", "avx2", "baseline"]
 SHARED = CORE / "memoryviews"
 REQUIRED = os.environ.get("PERCEPTRON_EXT_REQUIRE_CYTHON") == "1"
 CHECKED = os.environ.get("PERCEPTRON_EXT_CHECKED") == "1"
+ONLY = os.environ.get("PERCEPTRON_EXT_INSTRUCTION_SET")
 # One binary then serves Python 3.11 and later. Free-threaded Python has no stable ABI.
 STABLE_ABI = sys.implementation.name == "cpython" and not sysconfig.get_config_var("Py_GIL_DISABLED")
 
@@ -126,6 +127,7 @@ class BuildCore(build_ext):
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
         unwanted = set(INSTRUCTION_SETS) - set(instruction_sets_for(self.plat_name))
+        unwanted |= set(INSTRUCTION_SETS) - {ONLY} if ONLY else set()
         self.extensions = [ext for ext in self.extensions if short_name(ext) not in unwanted]
         self.locks, self.translated = {ext.sources[0]: threading.Lock() for ext in self.extensions}, set()
 
@@ -149,7 +151,7 @@ class BuildCore(build_ext):
     def translate(self, ext):
         """The C of an extension's source. Each source is translated once."""
         source, is_shared = ext.sources[0], ext.name == dotted(SHARED)
-        c = self.cache / "c" / f"{SHARED.name if is_shared else dotted(Path(source))}.c"
+        c = self.cache / "c" / f"{dotted(SHARED if is_shared else Path(source))}.c"
         directives = ",".join(f"{key}={value}" for key, value in DIRECTIVES.items())
         task = [f"--generate-shared={c}"] if is_shared else [f"--shared={dotted(SHARED)}", source, "-o", str(c)]
         with self.locks[source]:

@@ -9,7 +9,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from .machine cimport Scratch, accelerated, fast
 from .perceptron cimport Perceptron
 from .rows cimport Examples, aligned, examples_of, expect, start_of
-from .structs cimport BLOCK_ROWS, BY_CLASS, BY_COLUMN, WINDOW_BLOCKS, Counts, Layout, Training, padded
+from .structs cimport (BLOCK_ROWS, BY_CLASS, BY_COLUMN, MOST_CLASSES, MOST_COLUMNS, WINDOW_BLOCKS, Counts, Layout,
+                       Training, padded)
 
 cdef enum:
     FEWEST_ROWS = 8  # that pay for setting up a fast path
@@ -169,7 +170,8 @@ cdef class Run:
 
 cdef Layout layout_for(Py_ssize_t d, Py_ssize_t K, bint averaged) noexcept:
     """By column, a dense row's update touches every class, which pays only for narrow rows and a few classes."""
-    return BY_COLUMN if 1 < K <= 32 and (d <= 32 and d * padded(K) <= 384 if averaged else d <= 48) else BY_CLASS
+    cdef bint narrow = d <= 32 and d * padded(K) <= 384 if averaged else d <= MOST_COLUMNS
+    return BY_COLUMN if narrow and 1 < K <= MOST_CLASSES else BY_CLASS
 
 
 cdef double[:, :] laid_out(double[:, :] weights, Layout layout):

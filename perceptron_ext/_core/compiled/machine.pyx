@@ -1,6 +1,7 @@
 """What the loops need from the machine: the vector loops that its CPU runs, and scratch memory."""
 
-import importlib
+from importlib import import_module
+from importlib.util import find_spec
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
@@ -10,14 +11,15 @@ from .structs cimport cpu_level
 
 
 def engines():
-    """The engines that this CPU runs, best first. "plain" trains and predicts with perceptron.pyx alone."""
-    return ["avx512", "avx2", "baseline", "plain"][2 - cpu_level():]
+    """The engines that are built and that this CPU runs, best first. "plain" trains with perceptron.pyx alone."""
+    runnable = ["avx512", "avx2", "baseline"][2 - cpu_level():]
+    return [name for name in runnable if find_spec(f"{__package__}.fast.{name}")] + ["plain"]
 
 
 def use(engine):
     """Choose the engine. The package takes the best, and the tests take each in turn."""
     global fast, accelerated
-    module = importlib.import_module(f"{__package__}.fast.{'baseline' if engine == 'plain' else engine}")
+    module = import_module(f"{__package__}.fast.{engines()[0] if engine == 'plain' else engine}")
     fast, accelerated = <const FastPaths*>PyCapsule_GetPointer(module.PATHS, NULL), engine != "plain"
 
 

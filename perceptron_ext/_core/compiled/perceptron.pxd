@@ -4,8 +4,7 @@ from libc.stdint cimport int32_t
 from .rows cimport Examples, Row
 from .structs cimport Counts, Rule
 
-cdef int score(Row x, const double[:, :] weights, const double[:, :] sums, double per_step,
-               double[::1] scores) except -1 nogil
+cdef int score(Row x, const double[:, :] weights, double[::1] scores) except -1 nogil
 cdef Py_ssize_t predict(const double[::1] scores) except -1 nogil
 
 

@@ -21,20 +21,15 @@ from libc.math cimport copysign, fabs, isfinite
 from .rows cimport aligned, expect
 
 
-cdef int score(Row x, const double[:, :] weights, const double[:, :] sums, double per_step,
-               double[::1] scores) except -1 nogil:
-    """Write each classifier's score: the products from the first column to the last, and then the bias.
-
-    With `sums`, it uses the mean of the weights over all steps, which is `weights - sums * per_step`.
-    """
-    cdef Py_ssize_t p, j, k, bias = weights.shape[0] - 1
+cdef int score(Row x, const double[:, :] weights, double[::1] scores) except -1 nogil:
+    """Write each classifier's score: the products from the first column to the last, and then the bias."""
+    cdef Py_ssize_t p, k
     cdef double total
     for k in range(weights.shape[1]):
         total = 0
         for p in range(x.n):
-            j = x.columns[p]
-            total += x.values[p] * (weights[j, k] if sums is None else weights[j, k] - sums[j, k] * per_step)
-        scores[k] = total + (weights[bias, k] if sums is None else weights[bias, k] - sums[bias, k] * per_step)
+            total += x.values[p] * weights[x.columns[p], k]
+        scores[k] = total + weights[weights.shape[0] - 1, k]
         if not isfinite(scores[k]):
             raise FloatingPointError
     return 0
@@ -63,7 +58,7 @@ cdef class Perceptron:
         self.weights, self.sums, self.absorbed = parameters
         self.centre, self.factor, self.centred = map(aligned, scaling) if scaling else (None, None, None)
         r.eta0, r.margin, r.joint, r.fit_intercept, r.zero_is_positive, r.period, r.decay, r.l1 = rule[:8]
-        r.cap_unit, r.threshold = rule.cap_unit, rule.threshold
+        r.capped, r.cap_unit, r.threshold = rule.cap_unit != 0, rule.cap_unit, rule.threshold
         self.rest_factors, self.diagonal = aligned(rule.rest_factors), aligned(rule.diagonal)
         self.d, self.K = self.weights.shape[0] - 1, self.weights.shape[1]
         self.x, self.scores, self.rates = Row.__new__(Row), np.empty(self.K), np.empty(self.K)
@@ -78,7 +73,7 @@ cdef class Perceptron:
         for position in range(first, last):
             i = examples.X.visited(position)
             examples.X.read(i, self.x)
-            score(self.x, self.weights, None, 0, self.scores)
+            score(self.x, self.weights, self.scores)
             self.learn(examples.labels[i], 1 if examples.sample_weight is None else examples.sample_weight[i])
         return 0
 
@@ -129,7 +124,7 @@ cdef class Perceptron:
         """
         cdef double value, share = 1
         cdef Py_ssize_t p, j
-        if self.rule.cap_unit == 0:
+        if not self.rule.capped:
             return 1
         if self.diagonal is not None:  # in the dual form, the kernel gives the length
             self.squared_length = self.diagonal[self.x.columns[0]]

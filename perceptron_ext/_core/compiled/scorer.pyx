@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport cython
+from libc.math cimport isfinite
 from libc.stdint cimport int64_t
 
 from .machine cimport Scratch, accelerated, fast
@@ -34,7 +35,7 @@ cdef class Scorer:
         with nogil:
             for position in range(scores.shape[0]):
                 rows.read(rows.visited(position), x)
-                score(x, self.weights, self.sums, per_step, scores[position])
+                self.score(x, per_step, scores[position])
 
     def classify(self, X, order, double per_step, out):
         cdef Rows rows = rows_of(X, order, self.weights.shape[0] - 1)
@@ -48,7 +49,7 @@ cdef class Scorer:
         with nogil:
             for position in range(labels.shape[0]):
                 rows.read(rows.visited(position), x)
-                score(x, self.weights, self.sums, per_step, scores)
+                self.score(x, per_step, scores)
                 labels[position] = self.labels[predict(scores)]
 
     @cython.critical_section
@@ -58,10 +59,25 @@ cdef class Scorer:
         if not self.row.read_alone(X, self.weights.shape[0] - 1):
             return -1
         try:
-            score(self.row, self.weights, self.sums, per_step, self.row_scores)
+            self.score(self.row, per_step, self.row_scores)
         except FloatingPointError:
             return -1
         return predict(self.row_scores)
+
+    cdef int score(self, Row x, double per_step, double[::1] scores) except -1 nogil:
+        """The plain score. A stream's is that of its mean weights, which are worked out only where the row needs them."""
+        cdef Py_ssize_t p, k, bias = self.weights.shape[0] - 1
+        cdef double total
+        if self.sums is None:
+            return score(x, self.weights, scores)
+        for k in range(scores.shape[0]):
+            total = 0
+            for p in range(x.n):
+                total += x.values[p] * (self.weights[x.columns[p], k] - self.sums[x.columns[p], k] * per_step)
+            scores[k] = total + (self.weights[bias, k] - self.sums[bias, k] * per_step)
+            if not isfinite(scores[k]):
+                raise FloatingPointError
+        return 0
 
     cdef int make_row_scratch(self) except -1:
         self.row_scores, self.row = np.empty(self.weights.shape[1]), Row.__new__(Row)

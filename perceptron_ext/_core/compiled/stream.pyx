@@ -100,10 +100,11 @@ cdef class StreamLearner:
         cdef Py_ssize_t p, j
         if self.factor is None:
             return False
-        x.add_zeros(self.perceptron.centred, self.perceptron.d)
+        if not self.resist:  # else a zero is never far
+            x.add_zeros(self.perceptron.centred, self.perceptron.d)
         for p in range(x.n):
             j = x.columns[p]
-            if fabs((x.values[p] - self.perceptron.centre[j]) * self.factor[j]) > FAR:
+            if fabs((x.values[p] - self.perceptron.centre[j]) * self.factor[j]) > FAR and (x.values[p] or not self.resist):
                 if self.statistics[0, j] != 0 or fabs(x.values[p]) < SMALLEST_SCALE:
                     return True
         return False
@@ -168,7 +169,7 @@ cdef class StreamLearner:
         """`score`, with a class in each lane if there are several."""
         cdef Py_ssize_t k, n = self.perceptron.x.n
         if not self.vectorised or n == 0:
-            return score(self.perceptron.x, weights, None, 0, scores)
+            return score(self.perceptron.x, weights, scores)
         fast.row_dots(&weights[0, 0], scores.shape[0], &self.perceptron.x.values[0], &self.perceptron.x.columns[0], n,
                       &self.dots[0])
         for k in range(scores.shape[0]):

@@ -30,7 +30,7 @@ cdef enum Form:
 cdef struct Rule:
     double eta0, margin, cap_unit, decay, l1
     double threshold  # a row whose functional margin is above this makes no update
-    bint joint, fit_intercept, zero_is_positive
+    bint capped, joint, fit_intercept, zero_is_positive
     Py_ssize_t period
     int first_class  # of the classifiers at hand, when threads share the classes out
 
@@ -57,6 +57,11 @@ cdef struct Scaling:
 cdef enum Layout:
     BY_COLUMN  # the K weights of each column side by side, as Python holds them
     BY_CLASS  # the weights of each classifier side by side
+
+
+cdef enum:  # the limits of dense rows that train BY_COLUMN
+    MOST_CLASSES = 32
+    MOST_COLUMNS = 48
 
 
 cdef struct Weights:

@@ -36,7 +36,7 @@ class StreamLearner:
             count[columns] += 1
             total[columns] += offsets
             squares[columns] += offsets * offsets
-            if scaling and _has_far_value(scaling, columns, values):
+            if scaling and _has_far_value(scaling, columns, values, zeros_count=not self.tracking.resist):
                 return visit
         return -1
 
@@ -66,8 +66,8 @@ class StreamLearner:
         return learner.mistakes, learner.updates
 
 
-def _has_far_value(scaling: Scaling, columns: Array, values: Floats) -> bool:
-    if len(columns) < len(scaling.centre) and len(scaling.centred):
+def _has_far_value(scaling: Scaling, columns: Array, values: Floats, zeros_count: bool) -> bool:
+    if zeros_count and len(columns) < len(scaling.centre) and len(scaling.centred):
         columns, values = with_centred(scaling, columns, values)
     return bool((np.abs((values - scaling.centre[columns]) * scaling.factor[columns]) > FAR).any())
 

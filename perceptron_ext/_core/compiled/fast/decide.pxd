@@ -6,7 +6,7 @@ from libc.math cimport INFINITY, NAN, fabs
 from libc.stdint cimport uint64_t
 
 from ..structs cimport Training, padded
-from .vector cimport (LANES, count_bits, lowest_bit, usually, vabs, vadd, vat_most, vec, vfill, vload, vmax, vmul,
+from .vector cimport (LANES, count_bits, lowest_bit, promise, usually, vabs, vadd, vat_most, vec, vfill, vload, vmax, vmul,
                       vpeak, vsub)
 
 cdef enum Verdict:
@@ -14,6 +14,12 @@ cdef enum Verdict:
     NO_UPDATE = 0
     WITHIN_MARGIN = 1  # the row is right, but by no more than the margin
     MISTAKE = 2
+
+
+cdef enum Settings:  # the loops have leaner forms for the first two
+    TEXTBOOK
+    DEFAULT
+    OTHER
 
 
 cdef struct Decision:
@@ -31,17 +37,24 @@ cdef inline int decide(const Training* t, double functional_margin, double bound
     return WITHIN_MARGIN + (functional_margin <= 0)
 
 
-cdef inline bint is_textbook_rule(const Training* t) noexcept nogil:
-    """Whether there is no scaling, margin, mean or sample weight. The loops have leaner forms for that."""
-    cdef bint bare = t.scaling.factor == t.weights.sums == t.y.sample_weight == NULL
-    return bare and t.rule.margin == t.rule.cap_unit == 0 and t.rule.fit_intercept
+cdef inline Settings settings_of(const Training* t) noexcept nogil:
+    cdef bint scaled = t.scaling.factor != NULL, averaged = t.weights.sums != NULL, shuffled = t.X.order != NULL
+    if not t.rule.fit_intercept:
+        return OTHER
+    if scaled and averaged and shuffled and t.rule.capped:
+        return DEFAULT
+    return OTHER if scaled or averaged or t.y.sample_weight != NULL or t.rule.margin != 0 else TEXTBOOK
 
 
-cdef inline void assume_textbook_rule(Training* t) noexcept nogil:
-    """Restate what `is_textbook_rule` has found, as constants that the compiler can use."""
-    t.scaling.factor = t.weights.sums = t.y.sample_weight = NULL
-    t.rule.margin = t.rule.threshold = t.rule.cap_unit = 0
-    t.rule.fit_intercept = True
+cdef inline void assume(Training* t, Settings settings) noexcept nogil:
+    """Restate what `settings_of` has found, so that the compiler drops the tests and the work that are not needed."""
+    if settings == TEXTBOOK:
+        t.scaling.factor = t.weights.sums = t.y.sample_weight = NULL
+        t.rule.margin = t.rule.threshold = 0
+    if settings == DEFAULT:
+        promise(t.scaling.factor != NULL and t.weights.sums != NULL and t.X.order != NULL)
+    if settings != OTHER:
+        t.rule.fit_intercept, t.rule.capped = True, settings == DEFAULT
 
 
 cdef inline int class_of(const Training* t, Py_ssize_t i) noexcept nogil:

@@ -1,24 +1,36 @@
 # Narrow dense rows and up to 32 classes. With a class in each lane the defined order is the quickest, so only a capped
 # step can be in doubt. An update touches all classes, with no branch to guess: those that stay get the rate zero.
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 
-from ..structs cimport Training, padded
-from .decide cimport NO_UPDATE, Decision, class_of, count_update, decide_classes, is_textbook_rule
+from ..structs cimport MOST_CLASSES, MOST_COLUMNS, Training, padded
+from .decide cimport NO_UPDATE, TEXTBOOK, Decision, class_of, count_update, decide_classes, settings_of
 from .matrix cimport prefetch_bytes, vectors_for, visited
 from .update cimport Direction, add_vector, against, dated, dense_direction, rate_of, share_of
-from .vector cimport (LANES, count_bits, lowest_bit, prefetch, value_t, vadd, vat_most, vec, vfill, vfma, vif_bit, vload, vmul,
+from .vector cimport (LANES, count_bits, lowest_bit, prefetch, usually, vadd, vat_most, vec, vfill, vfirst, vfma, vif_bit, vload, vmul,
                       vstore, vsum)
 
-cdef enum:
-    MOST_CLASSES = 32
 
-
-cdef inline void prefetch_row(const Training* t, const value_t* values, Py_ssize_t position) noexcept nogil:
+cdef inline void prefetch_row(const Training* t, const char* values, Py_ssize_t position) noexcept nogil:
     """Rows in their stored order need no help."""
+    cdef Py_ssize_t size = t.X.value_size
     if t.X.order and position + 24 < t.X.n_visits:
         prefetch(t.y.classes + t.X.order[position + 24])
-        prefetch_bytes(values + t.X.order[position + 24] * t.X.row_step, padded(t.X.d) * sizeof(value_t))
+        prefetch_bytes(values + t.X.order[position + 24] * t.X.row_step * size, padded(t.X.d) * size)
+
+
+cdef inline const double* as_doubles(const Training* t, const char* values, Py_ssize_t i, double* room) noexcept nogil:
+    """Row i, in place or widened into `room`. The loops are then compiled for one type of value alone."""
+    cdef const char* row = values + i * t.X.row_step * t.X.value_size
+    cdef Py_ssize_t v, d = t.X.d
+    if usually(t.X.value_size == 8):
+        return <const double*>row
+    for v in range(vectors_for(d)):
+        if t.X.value_size == 4:
+            vstore(room + v * LANES, vfirst(<const float*>row + v * LANES, d - v * LANES))
+        else:
+            vstore(room + v * LANES, vfirst(<const uint8_t*>row + v * LANES, d - v * LANES))
+    return room
 
 
 cdef inline vec spoil(const Training* t, vec check, vec scores, Py_ssize_t v) noexcept nogil:
@@ -32,9 +44,9 @@ cdef inline bint set_lane_rates(const Training* t, Py_ssize_t i, const double* s
     cdef double[MOST_CLASSES] shares
     cdef double share = 1, rate = rate_of(t, i)
     cdef Py_ssize_t k, v, label = class_of(t, i)
-    cdef bint each_its_own = t.rule.cap_unit != 0 and not t.rule.joint
+    cdef bint each_its_own = t.rule.capped and not t.rule.joint
     cdef uint64_t left = decision.moved if each_its_own else 0
-    if t.rule.cap_unit and t.rule.joint:
+    if t.rule.capped and t.rule.joint:
         share = share_of(t, decision.functional_margin, 0, 2 * length)
     while left and share != 0:
         k, left = lowest_bit(left), left & (left - 1)
@@ -46,7 +58,7 @@ cdef inline bint set_lane_rates(const Training* t, Py_ssize_t i, const double* s
     return share != 0
 
 
-cdef inline void update(const Training* t, const value_t* x, double bias_direction, const vec* rates,
+cdef inline void update(const Training* t, const double* x, double bias_direction, const vec* rates,
                         Py_ssize_t n_few) noexcept nogil:
     cdef vec[MOST_CLASSES] dated_rates
     cdef Py_ssize_t j, v
@@ -59,23 +71,24 @@ cdef inline void update(const Training* t, const value_t* x, double bias_directi
         add_vector(t.classes.bias, t.classes.bias_sums, v * LANES, vfill(bias_direction), rates[v], dated_rates[v])
 
 
-cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, Py_ssize_t first, Py_ssize_t last,
+cdef inline Py_ssize_t train_rows(Training* job, const char* values, Py_ssize_t first, Py_ssize_t last,
                                   Py_ssize_t n_few) noexcept nogil:
     """`n_few` is the padded number of classes. The weights of neighbouring columns are 8 further apart."""
     cdef Training t = job[0]  # a local copy can stay in registers
     cdef vec[MOST_CLASSES] totals, rates
     cdef double[MOST_CLASSES] scores
-    cdef const value_t* x
+    cdef const double* x
+    cdef double[MOST_COLUMNS] widened
     cdef Py_ssize_t position, i, j, v, d = t.X.d, n_vectors = n_few // LANES
     cdef vec check = vfill(0)
     cdef Decision decision
     cdef Direction direction
-    if is_textbook_rule(&t) and not t.rule.joint:
+    if settings_of(&t) == TEXTBOOK and not t.rule.joint:
         return train_textbook_rule(job, values, first, last, n_few)
     for position in range(first, last):
         prefetch_row(&t, values, position)
         i = visited(&t.X, position)
-        x = values + i * t.X.row_step
+        x = as_doubles(&t, values, i, widened)
         for v in range(n_vectors):
             totals[v] = vmul(vfill(x[0]), vload(t.weights.values + v * LANES))
         for j in range(1, d):
@@ -85,31 +98,29 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, Py_ssize
             totals[v] = vadd(totals[v], vload(t.classes.bias + v * LANES))
             vstore(scores + v * LANES, totals[v])
             check = spoil(&t, check, totals[v], v)
+        direction = dense_direction(&t, x, vectors_for(d))  # now, so that it is ready after a wrong guess
         decision = decide_classes(&t, scores, class_of(&t, i), 0, n_few)
         if decision.verdict > NO_UPDATE:
-            direction = dense_direction(&t, x, vectors_for(d))
             if not set_lane_rates(&t, i, scores, decision, direction.squared_length + t.rule.fit_intercept, rates, n_few):
                 last = position
                 break
-            if t.scaling.factor:
-                update(&t, <const double*>t.row.direction, direction.bias, rates, n_few)
-            else:
-                update(&t, x, 1, rates, n_few)
+            update(&t, t.row.direction if t.scaling.factor else x, direction.bias, rates, n_few)
             count_update(&t, decision, position)
         t.counts.step += 1
     job.counts = t.counts
     return last if vsum(check) == 0 else -1
 
 
-cdef inline Py_ssize_t train_textbook_rule(Training* job, const value_t* values, Py_ssize_t first, Py_ssize_t last,
+cdef inline Py_ssize_t train_textbook_rule(Training* job, const char* values, Py_ssize_t first, Py_ssize_t last,
                                            Py_ssize_t n_few) noexcept nogil:
     """Against the rest, most rows move some class, so this loop never asks: it adds each row to all classes, in the
     pass that scores the next row.
     """
     cdef Training t = job[0]
     cdef vec[MOST_CLASSES] totals, rates, bias
-    cdef const value_t* x = values + visited(&t.X, first) * t.X.row_step
-    cdef const value_t* before
+    cdef double[2][MOST_COLUMNS] widened
+    cdef const double* x = as_doubles(&t, values, visited(&t.X, first), widened[~first & 1])
+    cdef const double* before
     cdef Py_ssize_t position, i, j, v, d = t.X.d, n_vectors = n_few // LANES
     cdef vec zero = vfill(0), check = zero, added, scored, w, y, functional_margins
     cdef unsigned wrong, n_moved
@@ -118,7 +129,7 @@ cdef inline Py_ssize_t train_textbook_rule(Training* job, const value_t* values,
     for position in range(first, last + 1):  # the turn after the last row only adds it
         prefetch_row(&t, values, position)
         i = visited(&t.X, min(position, last - 1))
-        before, x, n_moved = x, values + i * t.X.row_step, 0
+        before, x, n_moved = x, as_doubles(&t, values, i, widened[position & 1]), 0
         for v in range(n_vectors):
             totals[v], bias[v] = zero, vadd(bias[v], rates[v])
         for j in range(d):
@@ -146,7 +157,7 @@ cdef inline Py_ssize_t train_textbook_rule(Training* job, const value_t* values,
     return last if vsum(check) == 0 else -1
 
 
-cdef inline Py_ssize_t train_few_classes(Training* t, const value_t* values, Py_ssize_t first,
+cdef inline Py_ssize_t train_few_classes(Training* t, const char* values, Py_ssize_t first,
                                          Py_ssize_t last) noexcept nogil:
     if t.weights.K <= 8:
         return train_rows(t, values, first, last, 8)

@@ -61,8 +61,6 @@ cdef Py_ssize_t on_dense(job_t* job, const Matrix* X, const value_t* values) noe
     if job_t is Visits:
         if job.training.weights.K == 1:
             return train_two_classes(job.training, values, job.first, job.last)
-        if job.training.weights.layout == BY_COLUMN:
-            return train_few_classes(job.training, values, job.first, job.last)
         return train_many_classes(job.training, values, job.first, job.last)
     elif job_t is Scoring:
         return score_dense(job, values)
@@ -123,7 +121,10 @@ cdef Py_ssize_t train(Training* t, Py_ssize_t first, Py_ssize_t last) noexcept n
     if t.weights.K == 1:
         return run(&visits, &t.X)
     enter_classes(t)
-    first = run(&visits, &t.X)
+    if t.weights.layout == BY_COLUMN and not t.X.index_size:
+        first = train_few_classes(t, <const char*>t.X.values, first, last)
+    else:
+        first = run(&visits, &t.X)
     leave_classes(t)
     return first
 

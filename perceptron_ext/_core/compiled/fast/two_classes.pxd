@@ -5,17 +5,18 @@
 # one error bound for all rows whose products stay below `largest_product`. That bound leaves out the bias, which is
 # added last: it rounds a score near the margin by only u times the margin.
 
-from libc.stdint cimport int32_t
+from libc.float cimport DBL_MAX
+from libc.stdint cimport int32_t, uint8_t
 
 from ..structs cimport Training
-from .decide cimport MISTAKE, NO_UPDATE, UNSURE, assume_textbook_rule, decide, is_textbook_rule
+from .decide cimport DEFAULT, MISTAKE, NO_UPDATE, OTHER, TEXTBOOK, UNSURE, Settings, assume, decide, settings_of
 from .matrix cimport prefetch_bytes, rows_ahead, upcoming, vectors_for, visited
 from .quick_score cimport Dot, error_bound, quick_dot
 from .update cimport Direction, add_to_bias, add_vector, dated, dense_direction, rate_of, share_of, vector_at
 from .vector cimport LANES, SIGNS, prefetch, usually, value_t, vall_at_most, vec, vfill, vload, vpeak, vstore, vsum
 
 cdef enum:
-    NARROW = 4 + 12 * (LANES > 1)  # the most vectors in a narrow row
+    MOST_HELD = 4 + 12 * (LANES > 1)  # the most vectors of weights that stay in registers
 
 
 cdef inline void open_pages(const void* row, size_t size) noexcept nogil:
@@ -37,7 +38,7 @@ cdef inline void update(const Training* t, const value_t* x, double rate, double
 
 
 cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const int32_t* order, Py_ssize_t first,
-                                  Py_ssize_t last, Py_ssize_t n_held, bint textbook) noexcept nogil:
+                                  Py_ssize_t last, Py_ssize_t n_held, Settings settings) noexcept nogil:
     """`n_held` is the number of vectors in a narrow row, and 0 for wide rows."""
     cdef Training t = job[0]  # a local copy can stay in registers
     cdef Py_ssize_t i, later, v, position = first, d = t.X.d, n_vectors = n_held or vectors_for(d)
@@ -46,7 +47,7 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
     cdef double bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
     cdef double bound = error_bound(d * t.largest_product + t.rule.margin, d)
     cdef const value_t* x
-    cdef vec[NARROW] held, held_direction
+    cdef vec[MOST_HELD] held, held_direction
     cdef Direction direction
     cdef Dot dot
     cdef int verdict
@@ -55,8 +56,7 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
     t.X.order, t.classes.bias, t.classes.bias_sums = order, &bias, &bias_sum
     if n_held:
         t.weights.values, t.row.direction = <double*>held, <double*>held_direction
-    if textbook:
-        assume_textbook_rule(&t)
+    assume(&t, settings)
     while position < last:
         i, later = visited(&t.X, position), visited(&t.X, position + ahead)
         x = values + i * t.X.row_step
@@ -68,18 +68,23 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
         dot = quick_dot(x, t.weights.values, d, n_vectors, values + later * t.X.row_step)
         if not usually(vall_at_most(dot.largest, vfill(t.largest_product))):
             break
+        if settings == DEFAULT:  # a narrow row's length is then ready when the CPU recovers from a wrong guess
+            direction = dense_direction(&t, x, n_vectors)
+            if not usually(direction.squared_length <= DBL_MAX):
+                break
         y = SIGNS[t.y.classes[i]]
         functional_margin = y * (vsum(dot.total) + bias)
         verdict = decide(&t, functional_margin, bound)
         if verdict != NO_UPDATE:
-            direction = dense_direction(&t, x, n_vectors)
-            if t.rule.cap_unit:
+            if settings != DEFAULT:
+                direction = dense_direction(&t, x, n_vectors)
+            if t.rule.capped:
                 share = share_of(&t, functional_margin, bound, direction.squared_length + t.rule.fit_intercept)
             if not usually(verdict != UNSURE and share != 0):
                 break
             t.counts.step = job.counts.step + position - first
             update(&t, x, y * rate_of(&t, i) * share, direction.bias, n_vectors)
-            t.counts.mistakes += textbook or verdict == MISTAKE
+            t.counts.mistakes += settings == TEXTBOOK or verdict == MISTAKE
             t.counts.updates += 1
         position += 1
     for v in range(n_held):
@@ -92,13 +97,20 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
 
 
 cdef inline Py_ssize_t train_narrow(Training* t, const value_t* values, Py_ssize_t first, Py_ssize_t last,
-                                    Py_ssize_t n_held) noexcept nogil:
-    if value_t is double:  # the usual type alone gets the leaner forms, which keeps the build short
-        if is_textbook_rule(t) and t.X.order:
-            return train_rows(t, values, t.X.order, first, last, n_held, True)
-        if is_textbook_rule(t):
-            return train_rows(t, values, NULL, first, last, n_held, True)
-    return train_rows(t, values, t.X.order, first, last, n_held, False)
+                                    Py_ssize_t n_vectors) noexcept nogil:
+    """Each form of the loop lengthens the build, so only those that gain the most are compiled. -1 if none is."""
+    cdef Settings settings = settings_of(t)
+    if value_t is double:
+        if settings == TEXTBOOK and n_vectors <= MOST_HELD:
+            if t.X.order:
+                return train_rows(t, values, t.X.order, first, last, n_vectors, TEXTBOOK)
+            return train_rows(t, values, NULL, first, last, n_vectors, TEXTBOOK)
+    elif settings == TEXTBOOK and n_vectors <= MOST_HELD // 2:
+        return train_rows(t, values, t.X.order, first, last, n_vectors, TEXTBOOK)
+    if value_t is not uint8_t:
+        if settings == DEFAULT and n_vectors <= MOST_HELD // 2:
+            return train_rows(t, values, t.X.order, first, last, n_vectors, DEFAULT)
+    return -1
 
 
 cdef inline Py_ssize_t train_four_widths(Training* t, const value_t* values, Py_ssize_t first, Py_ssize_t last,
@@ -113,6 +125,20 @@ cdef inline Py_ssize_t train_four_widths(Training* t, const value_t* values, Py_
     return train_narrow(t, values, first, last, most)
 
 
+cdef inline Py_ssize_t train_any_width(Training* t, const value_t* values, Py_ssize_t first,
+                                       Py_ssize_t last) noexcept nogil:
+    cdef Py_ssize_t reached = -1, n_vectors = vectors_for(t.X.d)
+    if n_vectors <= 4:
+        reached = train_four_widths(t, values, first, last, 4)
+    elif n_vectors <= 8:
+        reached = train_four_widths(t, values, first, last, 8)
+    elif n_vectors <= 12:
+        reached = train_four_widths(t, values, first, last, 12)
+    elif n_vectors <= 16:
+        reached = train_four_widths(t, values, first, last, 16)
+    return reached if reached >= 0 else train_rows(t, values, t.X.order, first, last, 0, OTHER)
+
+
 cdef inline Py_ssize_t train_two_classes(Training* t, const value_t* values, Py_ssize_t first,
                                          Py_ssize_t last) noexcept nogil:
     cdef Py_ssize_t stop = first, d = t.X.d, n_vectors = vectors_for(d)
@@ -121,16 +147,7 @@ cdef inline Py_ssize_t train_two_classes(Training* t, const value_t* values, Py_
         # The last rows have none to prefetch. They go on their own, so that the loop need not check for them.
         stop = t.X.n_visits - rows_ahead(&t.X)
         stop = min(stop, last) if first < stop else last
-        if n_vectors > NARROW:
-            first = train_rows(t, values, t.X.order, first, stop, 0, False)
-        elif n_vectors <= 4:
-            first = train_four_widths(t, values, first, stop, 4)
-        elif n_vectors <= 8:
-            first = train_four_widths(t, values, first, stop, 8)
-        elif n_vectors <= 12:
-            first = train_four_widths(t, values, first, stop, 12)
-        else:
-            first = train_four_widths(t, values, first, stop, 16)
+        first = train_any_width(t, values, first, stop)
     if first < last:
         # The limit follows the rows up at once, and down slowly. Below 1e280, no finite bias makes a score overflow.
         x = values + visited(&t.X, first) * t.X.row_step

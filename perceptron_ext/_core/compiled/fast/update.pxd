@@ -57,11 +57,11 @@ cdef inline bint set_rates(const Training* t, Py_ssize_t i, const double* scores
     """Write the signed rate of each class in `classes.moved`. False if a capped step is in doubt."""
     cdef double share = 1, rate = rate_of(t, i), length = direction.squared_length + t.rule.fit_intercept
     cdef Py_ssize_t m, k, label = class_of(t, i)
-    if t.rule.cap_unit and t.rule.joint:
+    if t.rule.capped and t.rule.joint:
         share = share_of(t, decision.functional_margin, bound, 2 * length)
     for m in range(decision.n_moved):
         k = t.classes.moved[m]
-        if t.rule.cap_unit and not t.rule.joint:
+        if t.rule.capped and not t.rule.joint:
             share = share_of(t, scores[k] if k == label else -scores[k], bound, length)
         if share == 0:
             return False
@@ -97,7 +97,7 @@ cdef inline Direction dense_direction(const Training* t, const value_t* x, Py_ss
     cdef Py_ssize_t eighth, v, d = t.X.d
     cdef int part, n_parts = 8 // LANES
     if not t.scaling.factor:
-        for v in range(n_vectors if t.rule.cap_unit else 0):
+        for v in range(n_vectors if t.rule.capped else 0):
             squares = vfma(vector_at(x, d, v, n_vectors), vector_at(x, d, v, n_vectors), squares)
         return Direction(1, vsum(squares))
     for part in range(n_parts):
@@ -129,7 +129,7 @@ cdef inline Direction sparse_direction(const Training* t, const value_t* x, cons
     cdef Py_ssize_t found = aside  # the row's values in centred columns are first set aside, from this place on
     cdef bint is_centred, is_found
     if not factor:
-        for p in range(n[0] if t.rule.cap_unit else 0):
+        for p in range(n[0] if t.rule.capped else 0):
             squares += <double>x[p] * x[p]
         return Direction(1, squares)
     for p in range(n[0]):

@@ -33,11 +33,13 @@
 #define prefetch(p) __prefetch(p)
 #endif
 #define usually(test) (test)
+#define promise __assume
 PX int lowest_bit(uint64_t bits) { unsigned long at; _BitScanForward64(&at, bits); return (int)at; }
 PX int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++; return n; }
 #else
 #define prefetch __builtin_prefetch
 #define usually(test) __builtin_expect(!!(test), 1)
+#define promise(test) ((test) ? (void)0 : __builtin_unreachable())
 #define lowest_bit __builtin_ctzll
 #define count_bits __builtin_popcountll
 #endif

@@ -17,6 +17,7 @@ cdef extern from "vector.h" nogil:
 
     void prefetch(const void* address)
     bint usually(bint test)  # the test, and a hint to the compiler that it is true
+    void promise(bint test)  # tells the compiler that the test is true
     int count_bits(uint64_t bits)
     int lowest_bit(uint64_t bits)
     # Copies those of SIFTED numbers that are below n, and counts them. It may write out[0] in any case.
