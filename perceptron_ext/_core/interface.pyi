@@ -124,6 +124,11 @@ class Backend(Protocol):
     def fit_temperature(self, scores: Floats, labels: Indices, sample_weight: Floats | None) -> float:
         """The temperature at which these scores have the least log loss."""
 
+    def compact_columns(self, columns: Array, width: int, ranks: Array, used: Indices, counts: Indices) -> int:
+        """Write the distinct columns to `used` in order, the rank of each entry's column among them, and the number of
+        entries with each to `counts`, which holds zeros. Returns how many there are. The columns must be in range.
+        """
+
     def sort_rows(self, X: Csr, values: Array, columns: Array) -> None:
         """Copy rows that are in range to the same places in these arrays, each in stable order of its columns."""
 

@@ -127,3 +127,30 @@ def test_probabilities(n_scores):
 def test_the_entry_for_one_row_takes_only_what_it_can_read_safely(row, expected):
     scorer = backend_for("cython").Scorer(np.array([[-1.0], [1], [0], [-0.5]]), None, np.arange(2, dtype=np.int64))
     assert scorer.classify_row(row, 0.0) == expected
+
+
+@pytest.mark.parametrize("d", [40, 2**20, 2**26])
+@pytest.mark.parametrize("index_type", [np.int32, np.int64])
+def test_rows_of_every_length_are_sorted_stably(d, index_type):
+    rng = np.random.default_rng(d)
+    lengths = rng.permutation([*range(140), *rng.integers(140, 600, 150), 4096, 4097, 5000])
+    starts = np.append(0, lengths.cumsum()).astype(index_type)
+    columns = rng.integers(d, size=starts[-1]).astype(index_type)
+    columns[starts[1:] - 1] = d - 1
+    X = Csr(np.arange(len(columns), dtype=np.float64), columns, starts, (len(lengths), d))
+    expected = np.lexsort((columns, np.repeat(np.arange(len(lengths)), lengths)))
+    for engine in engines():
+        with running_on(engine) as backend:
+            new_values, new_columns = np.empty_like(X.values), np.empty_like(columns)
+            backend_for(backend).sort_rows(X, new_values, new_columns)
+        np.testing.assert_array_equal(new_values, expected, err_msg=engine)
+        np.testing.assert_array_equal(new_columns, columns[expected], err_msg=engine)
+
+
+@pytest.mark.parametrize("index_type", [np.int32, np.int64])
+def test_the_columns_in_use_are_ranked_and_counted(backend, index_type):
+    columns = np.array([127, 0, 64, 63, 127, 5, 64, 127], index_type)
+    ranks, (used, counts) = np.empty_like(columns), np.zeros((2, 8), np.int32)
+    assert backend_for(backend).compact_columns(columns, 128, ranks, used, counts) == 5
+    assert (used[:5].tolist(), counts[:5].tolist()) == ([0, 5, 63, 64, 127], [1, 1, 1, 2, 3])
+    assert used[ranks].tolist() == columns.tolist()

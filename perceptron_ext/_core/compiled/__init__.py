@@ -1,7 +1,7 @@
 """The compiled inner loops. interface.pyi documents them, and perceptron.pyx is the place to start reading."""
 
 from .dual import KernelBlock
-from .inputs import factorize, is_canonical, read_lists, sort_rows, within
+from .inputs import compact_columns, factorize, is_canonical, read_lists, sort_rows, within
 from .learner import Learner, shuffle
 from .machine import engines, use
 from .probabilities import fit_temperature, softmax
@@ -16,6 +16,7 @@ __all__ = [
     "StreamLearner",
     "add_statistics",
     "column_limits",
+    "compact_columns",
     "factorize",
     "fit_temperature",
     "is_canonical",

@@ -3,12 +3,16 @@
 cimport cython
 from cpython.float cimport PyFloat_AsDouble, PyFloat_CheckExact
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from .machine cimport Scratch, fast
 from .rows cimport Rows, expect, rows_of
 from .structs cimport CANONICAL
+
+ctypedef fused index_t:
+    int32_t
+    int64_t
 
 
 def read_lists(list rows):
@@ -47,13 +51,39 @@ def is_canonical(X):
 def sort_rows(X, values, columns):
     cdef Rows rows = rows_of(X, None, -1)
     cdef uint8_t[::1] value_bytes = values.view("u1"), column_bytes = columns.view("u1")
-    cdef Scratch scratch = Scratch.__new__(Scratch)
-    starts = X.starts
     expect(values.dtype == X.values.dtype and columns.dtype == X.columns.dtype)
-    expect(0 < len(values) == len(columns) >= starts[len(starts) - 1])
-    cdef double* keys = <double*>scratch.zeros((starts[1:] - starts[:len(starts) - 1]).max() + 8, sizeof(double))
+    expect(0 < len(values) == len(columns) >= X.starts[rows.matrix.n_rows])
     with nogil:
-        fast.sort_rows(&rows.matrix, &value_bytes[0], &column_bytes[0], keys)
+        if not fast.sort_rows(&rows.matrix, &value_bytes[0], &column_bytes[0]):
+            raise MemoryError
+
+
+def compact_columns(const index_t[::1] columns, Py_ssize_t width, index_t[::1] ranks, int32_t[::1] used,
+                    int32_t[::1] counts):
+    """A bitmap marks the columns in use. A column's rank is the count before its word, plus the bits below its own."""
+    cdef Scratch scratch = Scratch.__new__(Scratch)
+    cdef uint64_t* bitmap = <uint64_t*>scratch.zeros(width // 64 + 1, sizeof(uint64_t))
+    cdef int32_t* before = <int32_t*>scratch.zeros(width // 64 + 2, sizeof(int32_t))
+    cdef Py_ssize_t p, word, rank, j
+    expect(columns.shape[0] == ranks.shape[0] and min(width, ranks.shape[0]) <= min(used.shape[0], counts.shape[0]))
+    with nogil:
+        for p in range(columns.shape[0]):
+            bitmap[<size_t>columns[p] // 64] |= 1ULL << (columns[p] & 63)
+        for word in range(width // 64 + 1):
+            before[word + 1] = before[word] + count_ones(bitmap[word])
+        for p in range(columns.shape[0]):
+            j = columns[p]
+            rank = before[j >> 6] + count_ones(bitmap[j >> 6] & ((1ULL << (j & 63)) - 1))
+            ranks[p], used[rank] = rank, j
+            counts[rank] += 1
+    return before[width // 64 + 1]
+
+
+cdef inline int count_ones(uint64_t bits) noexcept nogil:
+    """This module is built for any CPU, and the oldest have no instruction for this."""
+    bits -= bits >> 1 & 0x5555555555555555ULL
+    bits = (bits & 0x3333333333333333ULL) + (bits >> 2 & 0x3333333333333333ULL)
+    return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0FULL) * 0x0101010101010101ULL >> 56
 
 
 def factorize(items, int32_t[::1] codes, int32_t[::1] firsts):

@@ -124,13 +124,15 @@ cdef class Run:
         self.claimed, job.rule = True, p.rule
         job.y.classes, job.y.sample_weight = start_of(self.examples.labels), start_of(self.examples.sample_weight)
         job.y.rest_factors = start_of(p.rest_factors)
-        job.weights.layout = layout_for(p.d, p.K, p.sums is not None) if dense else BY_COLUMN
+        job.weights.layout = layout_for(p.d, p.K) if dense else BY_COLUMN
         if dense:
             self.callers_weights, self.callers_sums, self.copied = p.weights, p.sums, True
-            p.weights, p.sums = laid_out(p.weights, job.weights.layout), laid_out(p.sums, job.weights.layout)
-        job.weights.values, job.weights.sums = &p.weights[0, 0], NULL if p.sums is None else &p.sums[0, 0]
-        job.weights.K, job.weights.column_step = p.K, p.weights.strides[0] // 8
-        job.weights.class_step = p.weights.strides[1] // 8
+            p.weights, p.sums = laid_out(p.weights, job.weights.layout), laid_out(p.sums, BY_CLASS)
+        job.weights.values, job.weights.K = &p.weights[0, 0], p.K
+        job.weights.column_step, job.weights.class_step = p.weights.strides[0] // 8, p.weights.strides[1] // 8
+        if p.sums is not None:
+            job.weights.sums = &p.sums[0, 0]
+            job.weights.sums_column_step, job.weights.sums_class_step = p.sums.strides[0] // 8, p.sums.strides[1] // 8
         if p.factor is not None:
             job.scaling.centre, job.scaling.factor = start_of(p.centre), start_of(p.factor)
             job.scaling.centred, job.scaling.n_centred = start_of(p.centred), p.centred.shape[0]
@@ -142,10 +144,11 @@ cdef class Run:
     cdef int allocate(self, bint dense) except -1:
         cdef Training* job = &self.job
         cdef Py_ssize_t K = job.weights.K, d = job.X.d
-        cdef Py_ssize_t longest = d + 16 if dense else 2 * (min(d, job.X.n_values) + job.scaling.n_centred + 1)
+        cdef Py_ssize_t longest = d + 16 if dense else min(d, job.X.n_values) + job.scaling.n_centred
         if job.scaling.factor:
             job.row.direction = <double*>self.scratch.zeros(longest, sizeof(double))
-            job.row.columns = NULL if dense else <int32_t*>self.scratch.zeros(longest, sizeof(int32_t))
+        if job.scaling.n_centred and not dense:
+            job.row.by_column = <double*>self.scratch.zeros(d, sizeof(double))
         if K == 1:
             return 0
         job.classes.bias = <double*>self.scratch.zeros(padded(K), sizeof(double))
@@ -168,10 +171,9 @@ cdef class Run:
         return 0
 
 
-cdef Layout layout_for(Py_ssize_t d, Py_ssize_t K, bint averaged) noexcept:
-    """By column, a dense row's update touches every class, which pays only for narrow rows and a few classes."""
-    cdef bint narrow = d <= 32 and d * padded(K) <= 384 if averaged else d <= MOST_COLUMNS
-    return BY_COLUMN if narrow and 1 < K <= MOST_CLASSES else BY_CLASS
+cdef Layout layout_for(Py_ssize_t d, Py_ssize_t K) noexcept:
+    """By column, an update takes a vector for each column, which pays only for narrow rows and a few classes."""
+    return BY_COLUMN if d <= MOST_COLUMNS and 1 < K <= MOST_CLASSES else BY_CLASS
 
 
 cdef double[:, :] laid_out(double[:, :] weights, Layout layout):

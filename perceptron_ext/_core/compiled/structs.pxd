@@ -66,9 +66,10 @@ cdef enum:  # the limits of dense rows that train BY_COLUMN
 
 cdef struct Weights:
     double* values
-    double* sums  # NULL unless the mean is kept
+    double* sums  # NULL unless the mean is kept; for dense rows they are always BY_CLASS
     Layout layout
-    Py_ssize_t K, class_step, column_step  # the number of classifiers; the distances between neighbouring weights
+    Py_ssize_t K  # the number of classifiers
+    Py_ssize_t class_step, column_step, sums_class_step, sums_column_step  # the distances between neighbours
 
 
 cdef struct ClassScratch:  # all but the last two are padded to whole vectors
@@ -82,7 +83,7 @@ cdef struct ClassScratch:  # all but the last two are padded to whole vectors
 
 cdef struct RowScratch:
     double* direction
-    int32_t* columns  # of a sparse row's direction
+    double* by_column  # for a sparse row's values; between rows it is zero in the centred columns
 
 
 cdef struct Float32Weights:  # see fast/many_classes.pxd
@@ -181,7 +182,7 @@ cdef struct FastPaths:  # fast/paths.pyx fills this in, and says what each entry
     void (*exp)(double* values, Py_ssize_t n) noexcept nogil
     bint (*within)(const Matrix* X, double low, double high) noexcept nogil
     Form (*form)(const Matrix* X) noexcept nogil
-    void (*sort_rows)(const Matrix* X, void* values, void* columns, double* keys) noexcept nogil
+    bint (*sort_rows)(const Matrix* X, void* values, void* columns) noexcept nogil
     void (*shuffle)(int32_t* out, Py_ssize_t n, uint64_t seed, uint64_t epoch, int32_t* scratch) noexcept nogil
     Py_ssize_t (*count_lines)(Block* block) noexcept nogil
     bint (*lay_out)(Block* block) noexcept nogil

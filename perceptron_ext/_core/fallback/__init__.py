@@ -2,7 +2,7 @@
 
 from ..rows import is_canonical
 from .dual import KernelBlock
-from .inputs import factorize, sort_rows, within
+from .inputs import compact_columns, factorize, sort_rows, within
 from .order import shuffle
 from .probabilities import fit_temperature, softmax
 from .scoring import Scorer
@@ -17,6 +17,7 @@ __all__ = [
     "StreamLearner",
     "add_statistics",
     "column_limits",
+    "compact_columns",
     "factorize",
     "fit_temperature",
     "is_canonical",

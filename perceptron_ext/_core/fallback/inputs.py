@@ -27,3 +27,9 @@ def factorize(items: Array, codes: Indices, firsts: Indices) -> int:
     for start in range(0, len(keys), 2**14):
         codes[start : start + 2**14] = numbers[np.searchsorted(distinct, keys[start : start + 2**14])]
     return len(places)
+
+
+def compact_columns(columns: Array, width: int, ranks: Array, used: Indices, counts: Indices) -> int:
+    distinct, found = np.unique(columns, return_counts=True)
+    ranks[:], used[: len(distinct)], counts[: len(distinct)] = distinct.searchsorted(columns), distinct, found
+    return len(distinct)

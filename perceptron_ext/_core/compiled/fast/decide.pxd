@@ -24,7 +24,8 @@ cdef enum Settings:  # the loops have leaner forms for the first two
 
 cdef struct Decision:
     int verdict
-    double functional_margin  # under the joint rule
+    double functional_margin  # under the joint rule,
+    Py_ssize_t rival  # against this class
     Py_ssize_t n_moved  # the classes that the row moves are listed in `classes.moved`,
     uint64_t moved  # or, if they are few, are these bits
 
@@ -68,23 +69,23 @@ cdef inline void enter_classes(const Training* t) noexcept nogil:
     Read from `K - label` on, `own_class` singles out the true class with no store. For the joint rule it is -∞ among
     zeros, which hides that class from the search for a rival. Against the rest it is y, which is +1 among -1s.
     """
-    cdef Py_ssize_t k, K = t.weights.K, at = t.X.d * t.weights.column_step
+    cdef Py_ssize_t k, K = t.weights.K, at = t.X.d * t.weights.column_step, sums_at = t.X.d * t.weights.sums_column_step
     for k in range(padded(K)):
         if k >= K:
             t.classes.bias[k] = -INFINITY if t.rule.joint else NAN
             continue
         t.classes.bias[k] = t.weights.values[at + k * t.weights.class_step]
-        t.classes.bias_sums[k] = t.weights.sums[at + k * t.weights.class_step] if t.weights.sums else 0
+        t.classes.bias_sums[k] = t.weights.sums[sums_at + k * t.weights.sums_class_step] if t.weights.sums else 0
     for k in range(2 * padded(K) + 1):
         t.classes.own_class[k] = (-INFINITY if k == K else 0) if t.rule.joint else (1 if k == K else -1)
 
 
 cdef inline void leave_classes(const Training* t) noexcept nogil:
-    cdef Py_ssize_t k, at = t.X.d * t.weights.column_step
+    cdef Py_ssize_t k, at = t.X.d * t.weights.column_step, sums_at = t.X.d * t.weights.sums_column_step
     for k in range(t.weights.K):
         t.weights.values[at + k * t.weights.class_step] = t.classes.bias[k]
         if t.weights.sums:
-            t.weights.sums[at + k * t.weights.class_step] = t.classes.bias_sums[k]
+            t.weights.sums[sums_at + k * t.weights.sums_class_step] = t.classes.bias_sums[k]
 
 
 cdef inline Decision decide_each(const Training* t, const double* scores, Py_ssize_t n_scores, int label, double bound,
@@ -94,7 +95,7 @@ cdef inline Decision decide_each(const Training* t, const double* scores, Py_ssi
     cdef Py_ssize_t word, v, k
     cdef vec functional_margin, excess, bounds = vfill(bound)
     cdef uint64_t close = 0, wrong = 0, unsure = 0
-    cdef Decision decision = Decision(0, 0, 0, 0)
+    cdef Decision decision = Decision(0, 0, 0, 0, 0)
     for word in range((n_scores + 63) // 64):
         for v in range(min(n_scores - 64 * word, 64) // LANES):
             k = 64 * word + v * LANES
@@ -123,7 +124,7 @@ cdef inline Decision decide_jointly(const Training* t, const double* scores, Py_
     for v in range(n_scores // LANES):
         highest = vmax(highest, vadd(vload(hidden + v * LANES), vload(scores + v * LANES)))
     cdef double strongest = vpeak(highest)
-    cdef Decision decision = Decision(decide(t, scores[label] - strongest, bound), scores[label] - strongest, 2, 0)
+    cdef Decision decision = Decision(decide(t, scores[label] - strongest, bound), scores[label] - strongest, 0, 2, 0)
     if decision.verdict <= NO_UPDATE:
         return decision
     for word in range((n_scores + 63) // 64):
@@ -136,7 +137,7 @@ cdef inline Decision decide_jointly(const Training* t, const double* scores, Py_
             rival = 64 * word + lowest_bit(near)
         n_near += count_bits(near)
     if few:
-        decision.moved = 1ULL << label | 1ULL << rival
+        decision.moved, decision.rival = 1ULL << label | 1ULL << rival, rival
     else:
         t.classes.moved[0], t.classes.moved[1] = label, rival
     if n_near != 1 and bound != 0:

@@ -1,12 +1,12 @@
 # Narrow dense rows and up to 32 classes. With a class in each lane the defined order is the quickest, so only a capped
-# step can be in doubt. An update touches all classes, with no branch to guess: those that stay get the rate zero.
+# step can be in doubt.
 
 from libc.stdint cimport uint8_t, uint64_t
 
 from ..structs cimport MOST_CLASSES, MOST_COLUMNS, Training, padded
 from .decide cimport NO_UPDATE, TEXTBOOK, Decision, class_of, count_update, decide_classes, settings_of
 from .matrix cimport prefetch_bytes, vectors_for, visited
-from .update cimport Direction, add_vector, against, dated, dense_direction, rate_of, share_of
+from .update cimport Direction, add_vector, against, dated, dense_direction, rate_of, share_of, vector_at
 from .vector cimport (LANES, count_bits, lowest_bit, prefetch, usually, vadd, vat_most, vec, vfill, vfirst, vfma, vif_bit, vload, vmul,
                       vstore, vsum)
 
@@ -38,44 +38,79 @@ cdef inline vec spoil(const Training* t, vec check, vec scores, Py_ssize_t v) no
     return vfma(vif_bit(((1ULL << t.weights.K) - 1) >> v * LANES, scores, check), vfill(0), check)
 
 
-cdef inline bint set_lane_rates(const Training* t, Py_ssize_t i, const double* scores, Decision decision, double length,
-                                vec* rates, Py_ssize_t n_few) noexcept nogil:
-    """Give each class's lane its signed rate. False if a capped step is in doubt."""
-    cdef double[MOST_CLASSES] shares
-    cdef double share = 1, rate = rate_of(t, i)
-    cdef Py_ssize_t k, v, label = class_of(t, i)
-    cdef bint each_its_own = t.rule.capped and not t.rule.joint
-    cdef uint64_t left = decision.moved if each_its_own else 0
-    if t.rule.capped and t.rule.joint:
-        share = share_of(t, decision.functional_margin, 0, 2 * length)
-    while left and share != 0:
-        k, left = lowest_bit(left), left & (left - 1)
-        share = shares[k] = share_of(t, scores[k] if k == label else -scores[k], 0, length)
-    for v in range(n_few // LANES):
-        rates[v] = vif_bit(1ULL << label >> v * LANES, vfill(rate), vfill(against(t, i, rate)))
-        rates[v] = vmul(rates[v], vload(shares + v * LANES) if each_its_own else vfill(share))
-        rates[v] = vif_bit(decision.moved >> v * LANES, rates[v], vfill(0))
-    return share != 0
+cdef inline void add_to_sums(const Training* t, const double* x, Py_ssize_t k, double rate,
+                             double bias_direction) noexcept nogil:
+    cdef double* sums = t.weights.sums + k * t.weights.sums_class_step
+    cdef Py_ssize_t v, n_vectors = vectors_for(t.X.d)
+    for v in range(n_vectors):
+        add_vector(sums, NULL, v * LANES, vector_at(x, t.X.d, v, n_vectors), vfill(dated(t, rate)), vfill(0))
+    if t.rule.fit_intercept:
+        t.classes.bias_sums[k] += dated(t, rate) * bias_direction
 
 
-cdef inline void update(const Training* t, const double* x, double bias_direction, const vec* rates,
-                        Py_ssize_t n_few) noexcept nogil:
-    cdef vec[MOST_CLASSES] dated_rates
+cdef inline void add_to_lanes(const Training* t, const double* x, double bias_direction, const Py_ssize_t* starts,
+                              const vec* rates, Py_ssize_t n_vectors, Py_ssize_t n_few) noexcept nogil:
+    """Move the vectors of classes that start at these classes, each lane at its rate."""
     cdef Py_ssize_t j, v
-    for v in range(n_few // LANES):
-        dated_rates[v] = vmul(rates[v], vfill(dated(t, 1)))
     for j in range(t.X.d):
-        for v in range(n_few // LANES):
-            add_vector(t.weights.values, t.weights.sums, j * (n_few + 8) + v * LANES, vfill(x[j]), rates[v], dated_rates[v])
-    for v in range(n_few // LANES if t.rule.fit_intercept else 0):
-        add_vector(t.classes.bias, t.classes.bias_sums, v * LANES, vfill(bias_direction), rates[v], dated_rates[v])
+        for v in range(n_vectors):
+            add_vector(t.weights.values, NULL, j * (n_few + 8) + starts[v], vfill(x[j]), rates[v], vfill(0))
+    for v in range(n_vectors if t.rule.fit_intercept else 0):
+        add_vector(t.classes.bias, NULL, starts[v], vfill(bias_direction), rates[v], vfill(0))
+
+
+cdef inline bint update_jointly(const Training* t, const double* x, Py_ssize_t i, Decision decision, Direction direction,
+                                Py_ssize_t n_few) noexcept nogil:
+    """Move just the vectors that hold the two classes. False, with no change, if a capped step is in doubt."""
+    cdef double share = 1, length = direction.squared_length + t.rule.fit_intercept
+    cdef Py_ssize_t label = class_of(t, i), rival = decision.rival
+    if t.rule.capped:
+        share = share_of(t, decision.functional_margin, 0, 2 * length)
+    if not usually(share != 0):
+        return False
+    cdef double rate = rate_of(t, i) * share
+    cdef Py_ssize_t[2] starts = [label & -LANES, rival & -LANES]
+    cdef vec[2] rates
+    rates[1] = vif_bit(1U << (rival & (LANES - 1)), vfill(-rate), vfill(0))
+    rates[0] = vif_bit(1U << (label & (LANES - 1)), vfill(rate), rates[1] if n_few == LANES else vfill(0))
+    add_to_lanes(t, x, direction.bias, starts, rates, 1 if n_few == LANES else 2, n_few)
+    if t.weights.sums:
+        add_to_sums(t, x, label, rate, direction.bias)
+        add_to_sums(t, x, rival, -rate, direction.bias)
+    return True
+
+
+cdef inline bint update_each(const Training* t, const double* x, Py_ssize_t i, const double* scores, Decision decision,
+                             Direction direction, Py_ssize_t n_few) noexcept nogil:
+    """`update_jointly` against the rest. All vectors move, and the classes that stay get the rate zero."""
+    cdef double[MOST_CLASSES] shares
+    cdef Py_ssize_t[MOST_CLASSES] starts
+    cdef vec[MOST_CLASSES] rates
+    cdef double rate = rate_of(t, i), length = direction.squared_length + t.rule.fit_intercept
+    cdef Py_ssize_t k, v, label = class_of(t, i)
+    cdef uint64_t left = decision.moved if t.rule.capped else 0
+    while left:
+        k, left = lowest_bit(left), left & (left - 1)
+        shares[k] = share_of(t, scores[k] if k == label else -scores[k], 0, length)
+        if not usually(shares[k] != 0):
+            return False
+    for v in range(n_few // LANES):
+        starts[v], rates[v] = v * LANES, vif_bit(1ULL << label >> v * LANES, vfill(rate), vfill(against(t, i, rate)))
+        rates[v] = vmul(rates[v], vload(shares + v * LANES)) if t.rule.capped else rates[v]
+        rates[v] = vif_bit(decision.moved >> v * LANES, rates[v], vfill(0))
+    add_to_lanes(t, x, direction.bias, starts, rates, n_few // LANES, n_few)
+    left = decision.moved if t.weights.sums else 0
+    while left:
+        k, left = lowest_bit(left), left & (left - 1)
+        add_to_sums(t, x, k, (rate if k == label else against(t, i, rate)) * (shares[k] if t.rule.capped else 1), direction.bias)
+    return True
 
 
 cdef inline Py_ssize_t train_rows(Training* job, const char* values, Py_ssize_t first, Py_ssize_t last,
                                   Py_ssize_t n_few) noexcept nogil:
     """`n_few` is the padded number of classes. The weights of neighbouring columns are 8 further apart."""
     cdef Training t = job[0]  # a local copy can stay in registers
-    cdef vec[MOST_CLASSES] totals, rates
+    cdef vec[MOST_CLASSES] totals
     cdef double[MOST_CLASSES] scores
     cdef const double* x
     cdef double[MOST_COLUMNS] widened
@@ -101,10 +136,11 @@ cdef inline Py_ssize_t train_rows(Training* job, const char* values, Py_ssize_t 
         direction = dense_direction(&t, x, vectors_for(d))  # now, so that it is ready after a wrong guess
         decision = decide_classes(&t, scores, class_of(&t, i), 0, n_few)
         if decision.verdict > NO_UPDATE:
-            if not set_lane_rates(&t, i, scores, decision, direction.squared_length + t.rule.fit_intercept, rates, n_few):
+            x = t.row.direction if t.scaling.factor else x
+            if not (update_jointly(&t, x, i, decision, direction, n_few) if t.rule.joint
+                    else update_each(&t, x, i, scores, decision, direction, n_few)):
                 last = position
                 break
-            update(&t, t.row.direction if t.scaling.factor else x, direction.bias, rates, n_few)
             count_update(&t, decision, position)
         t.counts.step += 1
     job.counts = t.counts

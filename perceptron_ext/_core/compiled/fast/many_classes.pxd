@@ -3,6 +3,7 @@
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy
 
 from ..structs cimport Training, padded
 from .decide cimport NO_UPDATE, UNSURE, Decision, class_of, count_update, decide_classes
@@ -94,6 +95,7 @@ cdef inline Py_ssize_t train_many_classes(Training* job, const value_t* values, 
         decision = decide_row(&t, rows[r], i, scores, bound, &direction)
         if not usually(decision.verdict != UNSURE):
             own_bound = 0
+            memcpy(scores, t.classes.bias, padded(K) * sizeof(double))  # an overflow may have spoilt the padding too
             for k in range(K):
                 own_bound = max(own_bound, score_again(&t, rows[r], k, scores))
             decision = decide_row(&t, rows[r], i, scores, own_bound, &direction)

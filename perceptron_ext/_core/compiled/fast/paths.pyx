@@ -20,7 +20,7 @@ from .shuffle cimport shuffle_rows
 from .sparse_training cimport train_sparse_classes, train_sparse_two_classes
 from .statistics cimport add_dense_extremes, add_dense_statistics, add_sparse_statistics
 from .two_classes cimport train_two_classes
-from .unsorted cimport sort_each
+from .unsorted cimport LOT, copy_sorted
 from .vector cimport value_t, vec
 
 
@@ -41,7 +41,6 @@ cdef struct Range:
 cdef struct Sorted:
     void* values
     void* columns
-    double* keys
 
 ctypedef fused job_t:
     Visits
@@ -81,6 +80,7 @@ cdef Py_ssize_t on_dense(job_t* job, const Matrix* X, const value_t* values) noe
 
 cdef Py_ssize_t on_sparse(job_t* job, const Matrix* X, const sparse_value_t* values, const index_t* columns) noexcept nogil:
     cdef const index_t* starts = <const index_t*>X.starts
+    cdef Py_ssize_t lot, start
     if job_t is Visits:
         if job.training.weights.K == 1:
             return train_sparse_two_classes(job.training, values, columns, job.first, job.last)
@@ -93,8 +93,12 @@ cdef Py_ssize_t on_sparse(job_t* job, const Matrix* X, const sparse_value_t* val
     elif job_t is Range:
         return all_within(values + starts[0], starts[X.n_rows] - starts[0], job.low, job.high)
     elif job_t is Sorted:
-        sort_each(X, values, columns, <sparse_value_t*>job.values, <index_t*>job.columns, job.keys)
-        return 0
+        for lot in range((X.n_rows + LOT - 1) // LOT):
+            start = starts[LOT * lot]
+            if not copy_sorted(X, values, columns, LOT * lot, min(LOT * lot + LOT, X.n_rows),
+                               <sparse_value_t*>job.values + start, <index_t*>job.columns + start):
+                return False
+        return True
     else:
         return 0  # the extremes of sparse rows have no fast path
 
@@ -175,9 +179,10 @@ cdef Form form(const Matrix* X) noexcept nogil:
     return form_of(X, <const int64_t*>X.columns, 0, X.n_rows) if X.index_size else CANONICAL
 
 
-cdef void sort_rows(const Matrix* X, void* values, void* columns, double* keys) noexcept nogil:
-    cdef Sorted job = Sorted(values, columns, keys)
-    run(&job, X)
+cdef bint sort_rows(const Matrix* X, void* values, void* columns) noexcept nogil:
+    """Copy the rows to the same places in these arrays, each in order of its columns. False for lack of memory."""
+    cdef Sorted job = Sorted(values, columns)
+    return run(&job, X)
 
 
 cdef bint lay_out(Block* block) noexcept nogil:

@@ -5,11 +5,11 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t
 
-from ..structs cimport (BROKEN, CANONICAL, DONE, MOST_TILE_ROWS, NOT_CANONICAL, NOT_FINITE, TILE_COLUMNS, Form, Matrix,
-                        Scoring, Status)
+from ..structs cimport (BROKEN, CANONICAL, DONE, MOST_TILE_ROWS, NOT_CANONICAL, NOT_FINITE, TILE_COLUMNS, UNSORTED, Form,
+                        Matrix, Scoring, Status)
 from .matrix cimport Span, form_of, index_t, prefetch_bytes, span_of, vectors_for, visited
 from .row_scores cimport columns_ahead, row_dot, row_dots
-from .unsorted cimport classify_unsorted
+from .unsorted cimport LOT, classify_as_stored, unsorted_dots
 from .vector cimport (LANES, prefetch, transpose, value_t, vadd, vat_most, vec, vfill, vfirst, vfma, vif_less, vload,
                       vmax, vmul, vstore)
 
@@ -173,37 +173,39 @@ cdef inline Status score_dense(const Scoring* shared, const value_t* values) noe
     return DONE if finite else NOT_FINITE
 
 
-cdef inline bint score_sparse_rows(const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t first,
-                                   Py_ssize_t last) noexcept nogil:
-    cdef Py_ssize_t position
-    cdef bint finite = True
-    cdef double[LANES] dots
-    cdef Span row
-    while job.K == 1 and first + LANES <= last:
-        for position in range(LANES):
-            row = span_of(&job.X, columns, visited(&job.X, first + position))
-            dots[position] = row_dot(job.weights, values, columns, row)
-        finite &= finish_lanes(job, dots, first, 1)
-        first += LANES
-    for position in range(first, last):
-        row = span_of(&job.X, columns, visited(&job.X, position))
-        row_dots(job.weights, job.K, values, columns, row,
-                 columns_ahead(&job.X, columns, job.K, position + 1, row.stop - row.start), job.scores)
-        finite &= finish_row(job, job.scores, position, job.K)
-    return finite
-
-
 cdef inline Status score_sparse(const Scoring* shared, const value_t* values, const index_t* columns) noexcept nogil:
-    """Rows are checked just before their use, so they come from memory once. Rows picked by number need no check."""
+    """Rows are checked just before their use, so they come from memory once. Rows picked by number need no check.
+
+    Several classifiers take so much longer than sorting that unsorted rows go back to be copied.
+    """
     cdef Scoring job = shared[0]
-    cdef Py_ssize_t lot, first, last
+    cdef Py_ssize_t lot, first, last, position
+    cdef double[LOT] dots
+    cdef bint finite = True
     cdef Form form
-    for lot in range((job.X.n_visits + 255) // 256):
-        first, last = 256 * lot, min(256 * lot + 256, job.X.n_visits)
+    cdef Span row
+    for lot in range((job.X.n_visits + LOT - 1) // LOT):
+        first, last = LOT * lot, min(LOT * lot + LOT, job.X.n_visits)
         form = CANONICAL if job.X.order else form_of(&job.X, columns, first, last)
-        if form == CANONICAL:
-            if not score_sparse_rows(&job, values, columns, first, last):
-                return NOT_FINITE
-        elif form == BROKEN or not classify_unsorted(&job, values, columns, first, last):
+        if form == BROKEN or (form == UNSORTED and job.K > 1):
             return NOT_CANONICAL
-    return DONE
+        if job.K > 1:
+            for position in range(first, last):
+                row = span_of(&job.X, columns, visited(&job.X, position))
+                row_dots(job.weights, job.K, values, columns, row,
+                         columns_ahead(&job.X, columns, job.K, position + 1, row.stop - row.start), job.scores)
+                finite &= finish_row(&job, job.scores, position, job.K)
+            continue
+        if form == CANONICAL:
+            for position in range(first, last):
+                row = span_of(&job.X, columns, visited(&job.X, position))
+                dots[position - first] = row_dot(job.weights, values, columns, row)
+        elif job.labels and sizeof(value_t) == 8 and classify_as_stored(&job, values, columns, first, last):
+            continue
+        elif not unsorted_dots(&job, values, columns, first, last, dots):
+            return NOT_CANONICAL
+        for position in range((last - first) // LANES):
+            finite &= finish_lanes(&job, dots + position * LANES, first + position * LANES, 1)
+        for position in range(last - (last - first) % LANES, last):
+            finite &= finish_row(&job, dots + position - first, position, 1)
+    return DONE if finite else NOT_FINITE

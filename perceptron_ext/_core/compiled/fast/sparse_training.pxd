@@ -3,7 +3,6 @@
 
 from libc.float cimport DBL_MAX
 from libc.math cimport fabs
-from libc.stdint cimport int32_t
 
 from ..structs cimport Training, padded
 from .decide cimport (MISTAKE, NO_UPDATE, OTHER, TEXTBOOK, Decision, Settings, assume, class_of, count_update, decide,
@@ -45,7 +44,8 @@ cdef inline void add_to_class(const Training* t, const value_t* x, const index_t
 cdef inline void update(const Training* t, const value_t* x, const index_t* columns, Py_ssize_t n, Py_ssize_t k,
                         double rate, Direction direction) noexcept nogil:
     if t.scaling.factor:
-        add_to_class(t, <const double*>t.row.direction, <const int32_t*>t.row.columns, n, k, rate)
+        add_to_class(t, <const double*>t.row.direction, columns, n, k, rate)
+        add_to_class(t, <const double*>t.row.direction + n, t.scaling.centred, t.scaling.n_centred, k, rate)
     else:
         add_to_class(t, x, columns, n, k, rate)
     add_to_bias(t, k, rate, direction.bias)
@@ -73,7 +73,7 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
         verdict = decide(&t, y * score, 0)
         if verdict != NO_UPDATE:
             n = row.stop - row.start
-            direction = sparse_direction(&t, values + row.start, columns + row.start, &n)
+            direction = sparse_direction(&t, values + row.start, columns + row.start, n)
             if t.rule.capped:
                 share = share_of(&t, y * score, 0, direction.squared_length + t.rule.fit_intercept)
             if not usually(share != 0):
@@ -117,7 +117,7 @@ cdef inline Py_ssize_t train_sparse_classes(Training* job, const value_t* values
         decision = decide_classes(&t, scores, class_of(&t, row.i), 0, 0)
         if decision.verdict != NO_UPDATE:
             n = row.stop - row.start
-            direction = sparse_direction(&t, values + row.start, columns + row.start, &n)
+            direction = sparse_direction(&t, values + row.start, columns + row.start, n)
             if not set_rates(&t, row.i, scores, decision, 0, direction):
                 break
             for m in range(decision.n_moved):

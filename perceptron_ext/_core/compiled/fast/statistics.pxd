@@ -55,8 +55,10 @@ cdef inline void add_sparse_statistics(const Matrix* X, const value_t* values, c
     for position in range(X.n_visits):
         row = span_of(X, columns, visited(X, position))
         for p in range(row.start, row.stop):
-            if values[p] != 0:
-                x, j = values[p], columns[p]
+            x, j = values[p], columns[p]
+            if x == statistics[d + j] != 0:  # the column's first value again, as is usual with words and categories
+                statistics[j] += 1
+            elif x != 0:
                 if limits and 0 < limits[d + j] < fabs(x - limits[j]) and fabs(x) < INFINITY:
                     x = limits[j]
                 count = statistics + j

@@ -1,83 +1,79 @@
 # Sparse rows that are not sorted by column. Text vectorisers leave them so, and a score needs them in order.
+# The functions here take a few hundred rows at a time, whose entries stay in the cache between sorting and use.
 
-from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int64_t
-from libc.stdlib cimport qsort
+from libc.math cimport fabs
+from libc.stdint cimport uint32_t
+from libc.stdlib cimport free, malloc
 
 from ..structs cimport Matrix, Scoring
-from .matrix cimport Span, index_t, span_of, vectors_for
+from .matrix cimport Span, index_t, span_of
 from .quick_score cimport error_bound
-from .row_scores cimport row_dots
-from .vector cimport LANES, count_bits, value_t, vabs, vadd, vat_most, vec, vfill, vfirst, vfma, vload, vstore, vsum
+from .sort cimport room_to_sort, sort_places
+from .vector cimport value_t
 
 cdef enum:
-    SHORT_ROW = 256
+    LOT = 256  # rows
 
 
-cdef inline int compare(const void* a, const void* b) noexcept nogil:
-    return ((<const int64_t*>a)[0] > (<const int64_t*>b)[0]) - ((<const int64_t*>a)[0] < (<const int64_t*>b)[0])
+cdef inline uint32_t* sorted_places(const Matrix* X, const index_t* columns, Py_ssize_t first,
+                                    Py_ssize_t last) noexcept nogil:
+    """`sort_places`, in memory that the caller frees. NULL if there is none, or the rows are absurdly long."""
+    cdef Py_ssize_t n_values = span_of(X, columns, last - 1).stop - span_of(X, columns, first).start
+    cdef uint32_t* places = <uint32_t*>malloc(room_to_sort(n_values)) if n_values < 1LL << 31 else NULL
+    if places:
+        sort_places(X, columns, first, last, places)
+    return places
 
 
-cdef inline void sort_each(const Matrix* X, const value_t* values, const index_t* columns, value_t* sorted_values,
-                           index_t* sorted_columns, double* keys) noexcept nogil:
-    """Each entry's key is its column and then its place. In a short row, counting smaller keys needs no branch."""
-    cdef int64_t* long_keys = <int64_t*>keys
-    cdef Py_ssize_t i, p, v, start, n, source, target
-    for i in range(X.n_rows):
-        start = span_of(X, columns, i).start
-        n = span_of(X, columns, i).stop - start
-        if n <= SHORT_ROW:
-            for p in range(n):
-                keys[p] = <double>columns[start + p] * SHORT_ROW + p
-            vstore(keys + n, vfill(INFINITY))
-        else:
-            for p in range(n):
-                long_keys[p] = <int64_t>columns[start + p] << 36 | p
-            qsort(long_keys, n, sizeof(int64_t), compare)
-        for p in range(n):
-            if n <= SHORT_ROW:
-                source, target = p, -1
-                for v in range(vectors_for(n)):
-                    target += count_bits(vat_most(vload(keys + v * LANES), vfill(keys[p])))
-            else:
-                source, target = long_keys[p] & ((1LL << 36) - 1), p
-            sorted_values[start + target], sorted_columns[start + target] = values[start + source], columns[start + source]
+cdef inline bint copy_sorted(const Matrix* X, const value_t* values, const index_t* columns, Py_ssize_t first,
+                             Py_ssize_t last, value_t* new_values, index_t* new_columns) noexcept nogil:
+    """Copy these rows to the start of the new arrays, each in order of its columns. False for lack of memory."""
+    cdef uint32_t* places = sorted_places(X, columns, first, last)
+    cdef Py_ssize_t i, p, start = span_of(X, columns, first).start
+    cdef Span row
+    for i in range(first, last if places else first):
+        row = span_of(X, columns, i)
+        for p in range(row.start - start, row.stop - start):
+            new_values[p], new_columns[p] = values[row.start + places[p]], columns[row.start + places[p]]
+    free(places)
+    return places != NULL
 
 
-cdef inline bint classify_unsorted(const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t first,
-                                   Py_ssize_t last) noexcept nogil:
-    """Name these rows' classes from quick scores, without sorting. False if scores are wanted, or a row is in doubt.
+cdef inline bint unsorted_dots(const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t first,
+                               Py_ssize_t last, double* dots) noexcept nogil:
+    """Each row against a single classifier, in the defined order. False if a row repeats a column."""
+    cdef uint32_t* places = sorted_places(&job.X, columns, first, last)
+    cdef Py_ssize_t i, p, at, previous, start = span_of(&job.X, columns, first).start
+    cdef bint distinct = places != NULL
+    cdef double total
+    cdef Span row
+    for i in range(first, last if places else first):
+        row, total, previous = span_of(&job.X, columns, i), 0, -1
+        for p in range(row.start - start, row.stop - start):
+            at = row.start + places[p]
+            total += <double>values[at] * job.weights[columns[at]]
+            distinct, previous = distinct & (columns[at] != previous), columns[at]
+        dots[i - first] = total
+    free(places)
+    return distinct
+
+
+cdef inline bint classify_as_stored(const Scoring* job, const value_t* values, const index_t* columns, Py_ssize_t first,
+                                    Py_ssize_t last) noexcept nogil:
+    """Tell two classes apart by quick scores, without sorting. False if a row is in doubt.
 
     The usual error bound also covers adding up repeated columns, in double precision. The weights count as a little
     larger than they are, so that the magnitude shows any values whose sum could overflow.
     """
-    cdef Py_ssize_t i, p, k, v, winner, K = job.K
-    cdef const double* bias = job.weights + job.X.d * K
-    cdef double score, magnitude, best, second
-    cdef vec magnitudes, w
+    cdef Py_ssize_t i, p
+    cdef double score, magnitude, bias = job.weights[job.X.d]
     cdef Span row
-    if sizeof(value_t) != 8 or not job.labels:
-        return False
     for i in range(first, last):
-        row = span_of(&job.X, columns, i)
-        if K == 1:
-            score, magnitude = bias[0], fabs(bias[0])
-            for p in range(row.start, row.stop):
-                score += values[p] * job.weights[columns[p]]
-                magnitude += fabs(<double>values[p]) * (fabs(job.weights[columns[p]]) + 1e-100)
-            winner, best, second = score > 0, fabs(score), 0
-        else:
-            row_dots(job.weights, K, values, columns, row, <const index_t*>NULL, job.scores)
-            magnitudes, winner, best, second = vfill(0), 0, -INFINITY, -INFINITY
-            for p in range(row.start, row.stop):
-                for v in range(vectors_for(K)):
-                    w = vfirst(job.weights + columns[p] * K + v * LANES, K - v * LANES)
-                    magnitudes = vfma(vfill(fabs(<double>values[p])), vadd(vabs(w), vfill(1e-100)), magnitudes)
-            magnitude = vsum(magnitudes)
-            for k in range(K):
-                score, magnitude = job.scores[k] + bias[k], magnitude + fabs(bias[k])
-                winner, best, second = k if score > best else winner, max(best, score), max(second, min(best, score))
-        if not (magnitude < 1e200 and best - second > error_bound(magnitude, row.stop - row.start)):
+        row, score, magnitude = span_of(&job.X, columns, i), bias, fabs(bias)
+        for p in range(row.start, row.stop):
+            score += values[p] * job.weights[columns[p]]
+            magnitude += fabs(<double>values[p]) * (fabs(job.weights[columns[p]]) + 1e-100)
+        if not (magnitude < 1e200 and fabs(score) > error_bound(magnitude, row.stop - row.start)):
             return False
-        job.out[i] = job.labels[winner]
+        job.out[i] = job.labels[score > 0]
     return True

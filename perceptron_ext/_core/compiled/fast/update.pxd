@@ -7,7 +7,7 @@ from libc.string cimport memcpy, memset
 from ..structs cimport Training
 from .decide cimport Decision, class_of
 from .matrix cimport index_t
-from .vector cimport LANES, usually, value_t, vadd, vec, vfill, vfirst, vfma, vload, vmul, vstore, vsub, vsum
+from .vector cimport IS_TRUE, LANES, usually, value_t, vadd, vec, vfill, vfirst, vfma, vload, vmul, vstore, vsub, vsum
 
 
 cdef struct Direction:  # what is known of a row once its direction is in `row.direction`
@@ -119,39 +119,34 @@ cdef inline Direction dense_direction(const Training* t, const value_t* x, Py_ss
 
 
 cdef inline Direction sparse_direction(const Training* t, const value_t* x, const index_t* columns,
-                                       Py_ssize_t* n) noexcept nogil:
-    """`dense_direction` for the row's non-zeros and the centred columns, with no branch. `n` becomes their number."""
+                                       Py_ssize_t n) noexcept nogil:
+    """`dense_direction` for a sparse row, with no branch. The direction has a value for each of the row's n entries,
+    which is zero in a centred column, and then one for each centred column.
+    """
     cdef const double* centre = t.scaling.centre
     cdef const double* factor = t.scaling.factor
     cdef double[8] lanes
     cdef double scaled, squares = 0
-    cdef Py_ssize_t p, j, filled = 0, aside = n[0] + t.scaling.n_centred + 1
-    cdef Py_ssize_t found = aside  # the row's values in centred columns are first set aside, from this place on
-    cdef bint is_centred, is_found
+    cdef Py_ssize_t p, j
     if not factor:
-        for p in range(n[0] if t.rule.capped else 0):
+        for p in range(n if t.rule.capped else 0):
             squares += <double>x[p] * x[p]
         return Direction(1, squares)
-    for p in range(n[0]):
+    for p in range(n):
         j = columns[p]
-        is_centred, scaled = t.scaling.n_centred != 0 and centre[j] != 0, x[p] * factor[j]
-        t.row.direction[filled], t.row.columns[filled] = scaled * factor[j], j
-        t.row.direction[found], t.row.columns[found] = x[p], j
-        squares += scaled * scaled * (not is_centred)
-        filled += not is_centred
-        found += is_centred
-    t.row.direction[found], t.row.columns[found], found = 0, -1, aside
+        scaled = x[p] * factor[j]
+        if t.scaling.n_centred:
+            scaled, t.row.by_column[j] = scaled * IS_TRUE[centre[j] == 0], x[p]
+        t.row.direction[p] = scaled * factor[j]
+        squares += scaled * scaled
+    if not t.scaling.n_centred:
+        return Direction(1, squares)
     memset(lanes, 0, sizeof(lanes))
     for p in range(t.scaling.n_centred):
         j = t.scaling.centred[p]
-        is_found = t.row.columns[found] == j
-        scaled = (t.row.direction[found] * is_found - centre[j]) * factor[j]
-        t.row.direction[filled], t.row.columns[filled] = scaled * factor[j], j
-        lanes[j & 7] += centre[j] * t.row.direction[filled]
+        scaled, t.row.by_column[j] = (t.row.by_column[j] - centre[j]) * factor[j], 0
+        t.row.direction[n + p] = scaled * factor[j]
+        lanes[j & 7] += centre[j] * (scaled * factor[j])
         squares += scaled * scaled
-        filled += 1
-        found += is_found
-    n[0] = filled
-    for p in range(4):
-        lanes[p] += lanes[p + 4]
-    return Direction(1 - ((lanes[0] + lanes[2]) + (lanes[1] + lanes[3])), squares)
+    scaled = ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+    return Direction(1 - scaled, squares)

@@ -44,7 +44,7 @@ PX int count_bits(uint64_t bits) { int n = 0; for (; bits; bits &= bits - 1) n++
 #define count_bits __builtin_popcountll
 #endif
 
-static const double SIGNS[2] = {-1, 1};
+static const double SIGNS[2] = {-1, 1}, IS_TRUE[2] = {0, 1};
 static const double FACTORIAL[14] = {1, 1, 2, 6, 24, 120, 720, 5040, 40320, 362880, 3628800, 39916800, 479001600,
                                      6227020800};
 
@@ -84,6 +84,14 @@ PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n) {
     _mm512_mask_storeu_epi32(out, (__mmask16)((1u << count) - 1), _mm512_maskz_compress_epi32(kept, numbers));
     return count;
 }
+typedef __m512i keys;
+#define kload _mm512_loadu_si512
+#define kstore _mm512_storeu_si512
+#define kmin _mm512_min_epu32
+#define kmax _mm512_max_epu32
+#define PLACES _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#define kswap(k, bits) _mm512_permutexvar_epi32(_mm512_xor_si512(PLACES, _mm512_set1_epi32(bits)), k)
+#define kif_bit(bit, x, y) _mm512_mask_blend_epi32(bit == 1 ? 0xAAAA : bit == 2 ? 0xCCCC : bit == 4 ? 0xF0F0 : 0xFF00, y, x)
 #define HALVES(op, v) _mm256_##op##_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1))
 
 #define CLASS_BLOCK 8
@@ -135,6 +143,15 @@ PX vec vif_bit(unsigned bits, vec x, vec y) {
 }
 PX vec vevens(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpacklo_pd(a, b), 0xD8); }
 PX vec vodds(vec a, vec b) { return _mm256_permute4x64_pd(_mm256_unpackhi_pd(a, b), 0xD8); }
+typedef __m256i keys;
+#define kload(p) _mm256_loadu_si256((const keys *)(p))
+#define kstore(p, k) _mm256_storeu_si256((keys *)(p), k)
+#define kmin _mm256_min_epu32
+#define kmax _mm256_max_epu32
+#define PLACES _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)
+#define kswap(k, bits) _mm256_permutevar8x32_epi32(k, _mm256_xor_si256(PLACES, _mm256_set1_epi32(bits)))
+#define kif_bit(bit, x, y) \
+    _mm256_blendv_epi8(x, y, _mm256_cmpeq_epi32(_mm256_and_si256(PLACES, _mm256_set1_epi32(bit)), _mm256_setzero_si256()))
 #define HALVES(op, v) (v)
 
 #define CLASS_BLOCK 4
@@ -183,6 +200,16 @@ PX vec vif_bit(unsigned bits, vec x, vec y) {
     return vbslq_f64(vtstq_u64(vdupq_n_u64(bits), vcombine_u64(vcreate_u64(1), vcreate_u64(2))), x, y);
 }
 PX vec vif_less(vec a, vec b, vec x, vec y) { return vbslq_f64(vcltq_f64(a, b), x, y); }
+typedef uint32x4_t keys;
+#define kload vld1q_u32
+#define kstore vst1q_u32
+#define kmin vminq_u32
+#define kmax vmaxq_u32
+PX keys kswap(keys k, int bits) { k = bits & 1 ? vrev64q_u32(k) : k; return bits & 2 ? vextq_u32(k, k, 2) : k; }
+PX keys kif_bit(int bit, keys x, keys y) {
+    static const uint32_t places[4] = {0, 1, 2, 3};
+    return vbslq_u32(vtstq_u32(kload(places), vdupq_n_u32(bit)), x, y);
+}
 
 #define CLASS_BLOCK 8
 typedef float32x4_t fvec;
@@ -219,6 +246,14 @@ typedef double vec;
 #define vsum(v) (v)
 #define vpeak(v) (v)
 PX vec vmax(vec a, vec b) { return a > b ? a : b; }
+typedef struct { uint32_t low, high; } keys;
+PX keys ktwo(uint32_t low, uint32_t high) { keys k = {low, high}; return k; }
+PX keys kload(const uint32_t *p) { return ktwo(p[0], p[1]); }
+PX void kstore(uint32_t *p, keys k) { p[0] = k.low; p[1] = k.high; }
+PX keys kmin(keys a, keys b) { return ktwo(a.low < b.low ? a.low : b.low, a.high < b.high ? a.high : b.high); }
+PX keys kmax(keys a, keys b) { return ktwo(a.low < b.low ? b.low : a.low, a.high < b.high ? b.high : a.high); }
+#define kswap(k, bits) ktwo((k).high, (k).low)
+#define kif_bit(bit, x, y) ktwo((y).low, (x).high)
 
 #define CLASS_BLOCK 4
 typedef struct { float low, high; } fvec;

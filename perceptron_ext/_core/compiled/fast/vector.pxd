@@ -11,8 +11,11 @@ cdef extern from "vector.h" nogil:
         pass
     ctypedef struct fvec:
         pass
+    ctypedef struct keys:
+        pass
 
     const double* SIGNS  # -1 and 1
+    const double* IS_TRUE  # 0 and 1: looking a number up needs no branch
     const double* FACTORIAL  # up to 13
 
     void prefetch(const void* address)
@@ -62,6 +65,14 @@ cdef extern from "vector.h" nogil:
     fvec fabsolute(fvec a)
     fvec flarger(fvec a, fvec b)
     fvec fpairs(fvec a, fvec b)  # the sums of neighbouring lanes of a, then of b
+
+    # FLOATS unsigned integers, for sorting.
+    keys kload(const uint32_t* p)
+    void kstore(uint32_t* p, keys k)
+    keys kmin(keys a, keys b)
+    keys kmax(keys a, keys b)
+    keys kswap(keys k, int bits)  # lane i takes lane i ^ bits
+    keys kif_bit(int bit, keys x, keys y)  # x in the lanes whose number has this bit, else y
 
 
 ctypedef fused value_t:
