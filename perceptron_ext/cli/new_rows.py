@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from .trained import Column, Trained
 from .wording import counted, listed, quoted, say
 
 _TEXT_HEADINGS = ("text", "message", "review", "sentence", "comment")
-_Result = TypeVar("_Result")
 
 
 class NewRows:
@@ -43,18 +42,23 @@ class NewRows:
         else:
             self.match = match(file, trained, None if target is None else file.find(target))
 
-    def map(self, work: Callable[[Any], _Result], texts: Sequence[int]) -> Iterator[tuple[Chunk, _Result]]:
-        """Yield each chunk, with the columns `texts` as they were typed, and `work` of its input for the model."""
+    def map(self, work: Callable[[Any], Any], texts: Sequence[int]) -> Iterator[Chunk]:
+        """Chunks with the columns `texts` as they were typed. The result of each is `work` of the model's input."""
         file, positions = self.file, self.match.positions
         if isinstance(file, LibsvmFile):
-            for chunk in file.chunks(need_labels=bool(texts)):
-                yield chunk._replace(values={}), work(self._sparse_input(chunk))
+            yield from file.chunks(bool(texts), lambda chunk: work(self._sparse_input(chunk)))
             return
-        numbers = {positions[column.key] for column in self._columns if column.role == "number"}
-        for chunk in file.chunks(list(positions.values()), numbers, texts):
+
+        def work_on_table(chunk: Chunk) -> tuple[Any, dict[Key, str]]:
             with locating(file, positions, chunk.lines, training=False):
-                result = work(self._table_input(file, chunk))
-            yield chunk._replace(values={}), result
+                X = self._table_input(file, chunk)
+                return work(X), self._trained.model._unseen(X) if self._trained.takes_tables else {}
+
+        numbers = {positions[column.key] for column in self._columns if column.role == "number"}
+        for chunk in file.chunks(list(positions.values()), numbers, texts, work_on_table):
+            result, unseen = chunk.result
+            self._unseen = unseen | self._unseen
+            yield chunk._replace(result=result)
 
     def report(self, verb: str, n_rows: int, ending: str = "") -> None:
         say(f"{verb} {counted(n_rows, 'row')} of {self.file.name} ({self.file.description}){ending}")
@@ -70,9 +74,8 @@ class NewRows:
         for key, role, _ in self._columns:
             if role == "date":
                 X[key] = with_dates(key, X[key], table.sample[self.match.positions[key]], self._date_order)
-        X = {column.key: X.get(column.key, pa.nulls(len(chunk.lines))) for column in self._columns}
-        self._unseen = self._trained.model._unseen(X) | self._unseen
-        return X
+        unused = pa.nulls(len(chunk.lines))
+        return {column.key: X.get(column.key, unused) for column in self._columns}
 
     def _sparse_input(self, chunk: Chunk) -> Any:
         """An index that training never met has no weight, so it is left out."""
@@ -106,10 +109,10 @@ def read_labelled(args: Namespace, trained: Trained, work: Callable[[Any], Any])
     file, target = rows.file, rows.match.target
     if args.labels:
         label_file = LabelFile(args.labels, reading_options(args), file, args.join)
-        chunks, results = zip(*rows.map(work, label_file.data_keys), strict=True)
+        chunks = list(rows.map(work, label_file.data_keys))
         labels = label_file.pair(chunks)
     elif target is not None:
-        chunks, results = zip(*rows.map(work, [target]), strict=True)
+        chunks = list(rows.map(work, [target]))
         labels = labels_in(file, target, chunks)
     else:
         name = f"column {quoted(trained.target)}" if trained.target and file.names else "column of labels"
@@ -118,7 +121,7 @@ def read_labelled(args: Namespace, trained: Trained, work: Callable[[Any], Any])
     rows.report("Read", len(codes))
     if n_missing := int(np.count_nonzero(codes < 0)):
         say(f"Left out {counted(n_missing, 'row')} with no label")
-    return Labelled(list(results), codes, unseen)
+    return Labelled([chunk.result for chunk in chunks], codes, unseen)
 
 
 def _as_classes(labels: Labels, known: list[str]) -> tuple[np.ndarray, list[str]]:

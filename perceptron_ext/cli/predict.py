@@ -85,7 +85,8 @@ def _output_columns(trained: Trained, rows: NewRows, kept: list[int], args: Name
     """The columns of the output, some rows at a time."""
     labels = _as_cells(strings(trained.labels))
     methods = ["decision_function"] * args.scores + ["predict_proba"] * args.probabilities
-    for chunk, (X, codes) in rows.map(lambda X: (X, trained.predict_codes(X)), kept):
+    for chunk in rows.map(lambda X: (X if methods else None, trained.predict_codes(X)), kept):
+        X, codes = chunk.result
         for j in () if rows.file.decoder.is_sure else kept:
             rows.file.decoder.confirm(distinct(chunk.texts[j])[0].to_pylist())
         columns = [from_numpy(chunk.row_numbers)] * args.index + [_as_cells(chunk.texts[j]) for j in kept]

@@ -11,7 +11,7 @@ from .trained import Column, Trained
 from .training_set import TrainingSet
 from .wording import counted, listed, printable, quoted, say
 
-_MOST_SCORED = 20_000  # training accuracy is taken on at most this many rows
+_MOST_SCORED = 20_000  # training accuracy is taken on at most this many rows, and on fewer of a wide table
 _MOST_TRIED = 4000  # and a column is tried alone on at most this many
 
 
@@ -25,7 +25,7 @@ def report_training(data: TrainingSet, trained: Trained, rows: np.ndarray, secon
     _report_target(data)
     if target and target.isdecimal() and data.labels.name == target:
         say(f"{quoted(target)} is the name of a column, and a name wins over a number")
-    scored = _spread(rows, _MOST_SCORED)
+    scored = _spread(rows, min(_MOST_SCORED, max(200, 50 * _MOST_SCORED // (len(data.positions) or 1))))
     say(
         f"Trained on {counted(len(rows), 'row')} in {seconds:.3f} s: {counted(model.n_iter_, 'epoch')}, "
         f"{counted(model.n_updates_, 'update')}{', converged' * bool(model.converged_)}. "
@@ -33,7 +33,7 @@ def report_training(data: TrainingSet, trained: Trained, rows: np.ndarray, secon
         + f" on {len(scored):,} of them"
         * (len(scored) < len(rows))
     )
-    if trained.takes_tables and hasattr(model, "feature_importances_"):
+    if trained.takes_tables:
         _report_ranking(data, trained, rows)
 
 
@@ -64,10 +64,13 @@ def _report_target(data: TrainingSet) -> None:
 
 
 def _report_ranking(data: TrainingSet, trained: Trained, rows: np.ndarray) -> None:
-    shares = zip(trained.columns(), trained.model.feature_importances_, strict=True)
-    ranked = sorted((pair for pair in shares if pair[0].role != "drop"), key=lambda pair: -pair[1])
-    if len(ranked) < 2:
+    columns = trained.columns()
+    if sum(column.role != "drop" for column in columns) < 2:
         return
+    if (importances := getattr(trained.model, "feature_importances_", None)) is None:  # a kernel has none
+        return
+    shares = zip(columns, importances, strict=True)
+    ranked = sorted((pair for pair in shares if pair[0].role != "drop"), key=lambda pair: -pair[1])
     ranking = [f"{printable(trained.title(column.key))} {share:.0%}" for column, share in ranked]
     say(f"Columns by importance: {listed(ranking, 10)}")
     for column, _ in ranked[:3]:

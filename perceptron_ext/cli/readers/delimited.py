@@ -11,11 +11,11 @@ from ..._table.spelling import is_no_number
 from ...exceptions import InputError
 from ..wording import counted
 from . import SEPARATORS, Expected, Habits, Options
-from .cells import Shape, Split, as_numbers, split
+from .cells import Shape, as_numbers, split
 from .header import find_start, fitted
 from .layout import decimal_marks, find_separator, first_rows, usual_width
 from .source import Block, Source
-from .table import Chunk, Table, check_width, unique_names
+from .table import Chunk, Table, Work, check_width, unique_names, worked_on
 from .workbook import LINE_BREAK, Sheet
 
 _PLAIN = {mark: re.compile(rf"[-+\d{mark}eE]+") for mark in ".,"}  # what Arrow reads as a number by itself
@@ -83,27 +83,28 @@ class DelimitedTable(Table):
         is_unicode = (self.decoder.encoding or "utf").lower().startswith("utf")
         return Habits(None if is_unicode else self.decoder.encoding, self._separator, self._decimal)
 
-    def chunks(self, values: Sequence[int], numbers: Collection[int], texts: Sequence[int]) -> Iterator[Chunk]:
+    def chunks(
+        self, values: Sequence[int], numbers: Collection[int], texts: Sequence[int], work: Work = None
+    ) -> Iterator[Chunk]:
         shape = Shape(self._separator, self.width, self.filled[-1] + 1)
         wanted, decimal = sorted({*values, *texts}) or [0], self._decimal or "."
         plain = {j for j in numbers if j not in texts and self._is_plain(j, decimal)}
 
-        def read(block: Block) -> tuple[Split, dict[int, object]]:
-            rows = split(block, shape, wanted, plain, decimal, self.name)
-            columns = rows.columns
-            if not rows.filled.all():
-                columns = {j: cells.take(from_numpy(np.flatnonzero(rows.filled))) for j, cells in columns.items()}
+        def read(block: Block) -> tuple[Chunk, int]:
+            lines, filled, columns = split(block, shape, wanted, plain, decimal, self.name)
+            rows = np.flatnonzero(filled).astype(np.int64)
+            if len(rows) < len(lines):
+                columns = {j: cells.take(from_numpy(rows)) for j, cells in columns.items()}
             if self._sheet and LINE_BREAK.encode() in block.text:
                 columns |= {j: pc.replace_substring(columns[j], LINE_BREAK, "\n") for j in wanted if j not in plain}
             typed = {j: as_numbers(columns[j], self._marks[j]) if j in numbers else columns[j] for j in values}
-            return rows._replace(columns=columns), typed
+            return worked_on(Chunk(lines[rows], rows, typed, {j: columns[j] for j in texts}), work), len(lines)
 
         self.n_records = self._n_leading
-        for rows, typed in self._source.map_blocks(read, self._first_line):
-            index = self.n_records + np.flatnonzero(rows.filled).astype(np.int64)
-            self.n_records += len(rows.lines)
-            if len(index):
-                yield Chunk(rows.lines[rows.filled], index, typed, {j: rows.columns[j] for j in texts})
+        for chunk, n_records in self._source.map_blocks(read, self._first_line):
+            if len(chunk.lines):
+                yield chunk._replace(row_numbers=self.n_records + chunk.row_numbers)
+            self.n_records += n_records
 
     def _is_plain(self, column: int, decimal: str) -> bool:
         cells = [cell for cell in self.sample[column] if not is_no_number(cell)]

@@ -46,12 +46,11 @@ class Row:
         aligned = self._aligned(width)
         self.cells = fitted(aligned, width)
         self.fits = not any(aligned[width:]) and not any(map(any, self.columns[len(aligned) :]))
-        self.numeric = [_mostly_numbers(column) for column in self.columns]
         self.numbers = [cell for cell in self.cells if is_number(cell)]
         self.words = [j for j, cell in enumerate(self.cells) if is_word(cell)]
-        self.above_numbers = [j for j in self.words if self.numeric[j]]
+        self.above_numbers = [j for j in self.words if _mostly_numbers(self.columns[j])]
         #: For each word above a column of words, how often each of those occurs.
-        self.counts = {j: _count_words(self.columns[j]) for j in self.words if not self.numeric[j]}
+        self.counts = {j: _count_words(self.columns[j]) for j in set(self.words).difference(self.above_numbers)}
         self.n_recurring = sum(_gist(self.cells[j]) in counts for j, counts in self.counts.items())
 
     def _aligned(self, width: int) -> list[str]:
@@ -93,7 +92,8 @@ class Row:
 
     @property
     def could_be_header(self) -> bool:
-        return self.heads_numbers if any(self.numeric) else self.spans_table and self.stands_alone
+        only_words = not self.numbers and not any(map(_mostly_numbers, self.columns))
+        return self.heads_numbers or (only_words and self.spans_table and self.stands_alone)
 
     @property
     def gives_units(self) -> bool:
@@ -223,7 +223,7 @@ def _words_above_words(top: Row) -> bool | None:
 
 def _mostly_numbers(column: Sequence[str]) -> bool:
     last = list(itertools.islice(itertools.filterfalse(is_no_number, reversed(column)), 11))
-    return bool(last) and 2 * sum(map(is_number, last)) >= len(last)
+    return bool(last) and (all(map(is_number, last[:2])) or 2 * sum(map(is_number, last)) >= len(last))
 
 
 def _name_rows(column: Sequence[str], may_be_words: bool) -> bool:

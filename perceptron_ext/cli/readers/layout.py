@@ -66,13 +66,21 @@ def decimal_marks(columns: Sequence[Sequence[str]], separator: str, usual: str |
 
     The column's other numbers come first, then those of the other columns if they agree, then the `usual` mark.
     """
-    own = [decimal_mark(column) for column in columns]
+    own = [_own_mark(column) for column in columns]
     found = set(own) - {None}
     shared = found.pop() if len(found) == 1 else None if found else usual
     return [
         mark or shared or _mark_by_custom(column, separator, f"{file}, column {position}")
         for position, (column, mark) in enumerate(zip(columns, own, strict=True), 1)
     ]
+
+
+def _own_mark(column: Sequence[str]) -> str | None:
+    """Where a column has no comma, its first telling number is enough."""
+    text = "".join(column)
+    if "," in text:
+        return decimal_mark(column)
+    return next(filter(None, (decimal_mark([cell]) for cell in column)), None) if "." in text else None
 
 
 def _mark_by_custom(column: Sequence[str], separator: str, where: str) -> str | None:

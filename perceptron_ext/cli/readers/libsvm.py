@@ -13,7 +13,7 @@ from ...exceptions import InputError, require
 from ..wording import quoted
 from .cells import single_spaced
 from .source import Block, Source
-from .table import Chunk
+from .table import Chunk, Work, worked_on
 
 _IGNORED = re.compile(rb"#.*|\bqid:\d+")
 _ROW = re.compile(rb"([^\s:,;]+|\d+(,\d+)+|[+-]?\d+:[^\s:,;]+)( [+-]?\d+:[^\s:,;]+)*")
@@ -44,16 +44,15 @@ class LibsvmFile:
     def title(self, column: int) -> str:
         return f"column {column + 1}"
 
-    def chunks(self, need_labels: bool) -> Iterator[Chunk]:
+    def chunks(self, need_labels: bool, work: Work = None) -> Iterator[Chunk]:
         """Read the file, once."""
         sparse = require("scipy.sparse", "cli")
-        for lines, matrix, firsts in self._source.map_blocks(lambda block: self._read(block, need_labels, sparse)):
-            index = self.n_records + np.arange(len(lines), dtype=np.int64)
-            self.n_records += len(lines)
-            if len(lines):
-                yield Chunk(lines, index, {0: matrix}, {0: firsts})
+        for chunk in self._source.map_blocks(lambda block: worked_on(self._read(block, need_labels, sparse), work)):
+            if len(chunk.lines):
+                yield chunk._replace(row_numbers=self.n_records + chunk.row_numbers)
+            self.n_records += len(chunk.lines)
 
-    def _read(self, block: Block, need_labels: bool, sparse: Any) -> tuple[np.ndarray, Any, Any]:
+    def _read(self, block: Block, need_labels: bool, sparse: Any) -> Chunk:
         block = Block(block.line, _tidied(block.text))
         rows = _lines_of(block.text)
         filled = np.flatnonzero(to_numpy(pc.binary_length(rows), np.int64))
@@ -69,7 +68,7 @@ class LibsvmFile:
             matrix = sparse.csr_matrix((*parsed, indptr), shape=(len(lines), MAX_COLUMNS + 1))
             matrix.sum_duplicates()
             if matrix.nnz == len(pairs):
-                return lines, matrix, firsts
+                return Chunk(lines, np.arange(len(lines), dtype=np.int64), {0: matrix}, {0: firsts})
         raise _first_fault(self.name, block)
 
     def _check_labels(self, firsts: Any, labelled: np.ndarray, lines: np.ndarray) -> None:

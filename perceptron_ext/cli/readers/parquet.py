@@ -10,7 +10,7 @@ from ..._table.arrow import pa, pc, strings
 from ...exceptions import InputError, require
 from .decoding import Decoder
 from .packing import check_expansion, reporting_damage
-from .table import Chunk, Table, check_width, unique_names
+from .table import Chunk, Table, Work, check_width, unique_names, worked_on
 
 SIGNATURE = b"PAR1\x15"  # with the first byte of a page, since a heading too may begin with PAR1
 _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
@@ -33,12 +33,14 @@ class ParquetTable(Table):
         self.filled = [j for j, heading in enumerate(headings) if not _PANDAS_INDEX.fullmatch(heading)]
         self.sample = [_as_text(column).to_pylist() for column in next(self._batches(100)).columns]
 
-    def chunks(self, values: Sequence[int], numbers: Collection[int], texts: Sequence[int]) -> Iterator[Chunk]:
+    def chunks(
+        self, values: Sequence[int], numbers: Collection[int], texts: Sequence[int], work: Work = None
+    ) -> Iterator[Chunk]:
         for batch in self._batches(max(1000, 2**21 // self.width)):
             index = np.arange(self.n_records, self.n_records + batch.num_rows, dtype=np.int64)
             self.n_records += batch.num_rows
             columns = {j: batch.column(j) for j in values}
-            yield Chunk(index + 1, index, columns, {j: _as_text(batch.column(j)) for j in texts})
+            yield worked_on(Chunk(index + 1, index, columns, {j: _as_text(batch.column(j)) for j in texts}), work)
 
     def _batches(self, n_rows: int) -> Iterator[Any]:
         with reporting_damage(self.name, "Parquet file"):

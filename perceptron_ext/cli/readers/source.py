@@ -1,7 +1,8 @@
 """Text as blocks of whole rows."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -39,8 +40,11 @@ class Source:
     def map_blocks(self, work: Callable[[Block], _Result], first_line: int = 1) -> Iterator[_Result]:
         """Yield `work(block)` for each block in order, working on a few at once. The file is read only once."""
         blocks, n_threads = chain([from_line(self.head, first_line)], self._rest), min(thread_count(None), 8)
-        while batch := list(islice(blocks, n_threads * (1 if self.block_bytes else 2))):
-            yield from _map_in_threads(work, batch, n_threads)
+        while outcomes := _work_on_next(work, blocks, 8 * n_threads, n_threads):
+            for outcome in outcomes:
+                if isinstance(outcome, InputError):
+                    raise outcome
+                yield outcome
 
     def _blocks(self, pieces: Iterator[bytes]) -> Iterator[Block]:
         held: list[bytes] = []
@@ -110,18 +114,29 @@ def _with_line_feeds(pieces: Iterator[bytes]) -> Iterator[bytes]:
         yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
 
 
-def _map_in_threads(work: Callable[[Block], _Result], blocks: list[Block], n_threads: int) -> Iterator[_Result]:
-    """The first error in the file is the one that is raised, whichever thread meets its own first."""
-    outcomes: list[Any] = [None] * len(blocks)
+def _work_on_next(work: Callable[[Block], Any], blocks: Iterator[Block], most: int, n_threads: int) -> list[Any]:
+    """The outcomes of the next blocks. Threads take turns to read, so that one reads while the others work.
 
-    def attempt(place: int) -> None:
+    An error is an outcome too, so that the first in the file is reported, whichever a thread meets first.
+    """
+    outcomes: list[Any] = []
+    turn = threading.Lock()
+
+    def work_on_one(_: int) -> None:
+        with turn:
+            place = len(outcomes)
+            try:
+                block = next(blocks)
+            except StopIteration:
+                return
+            except InputError as error:
+                outcomes.append(error)
+                return
+            outcomes.append(None)
         try:
-            outcomes[place] = work(blocks[place])
+            outcomes[place] = work(block)
         except InputError as error:
             outcomes[place] = error
 
-    for_each(attempt, range(len(blocks)), n_threads)
-    for outcome in outcomes:
-        if isinstance(outcome, InputError):
-            raise outcome
-        yield outcome
+    for_each(work_on_one, range(most), n_threads)
+    return outcomes

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,15 @@ class Chunk(NamedTuple):
     row_numbers: np.ndarray  # as pandas gives them, counting rows of empty cells too
     values: dict[int, Any]
     texts: dict[int, Any]  # cells as they were typed
+    result: Any = None  # of the caller's work on the values, which are then left out
+
+
+#: Work to be done on each chunk as soon as it is read, in the thread that read it. It cannot use the row numbers.
+Work = Callable[[Chunk], Any] | None
+
+
+def worked_on(chunk: Chunk, work: Work) -> Chunk:
+    return chunk._replace(values={}, result=work(chunk)) if work and len(chunk.lines) else chunk
 
 
 class Table(ABC):
@@ -39,7 +48,9 @@ class Table(ABC):
     n_records = 0  # the rows read so far, those of empty cells included
 
     @abstractmethod
-    def chunks(self, values: Sequence[int], numbers: Collection[int], texts: Sequence[int]) -> Iterator[Chunk]:
+    def chunks(
+        self, values: Sequence[int], numbers: Collection[int], texts: Sequence[int], work: Work = None
+    ) -> Iterator[Chunk]:
         """Read the file, once. Those of the `values` that are named in `numbers` become float64 wherever they can."""
 
     def habits(self) -> Habits:
