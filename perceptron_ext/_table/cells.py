@@ -16,6 +16,7 @@ from .spelling import spelled
 
 NUMBERS, BOOLEANS, STRINGS, DATES, TIMES = "numbers", "booleans", "strings", "dates", "times of day"
 TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_LEAVE_OUT = "Convert the column, or leave it out with roles={COLUMN: 'drop'}."
 
 
 class Cells(NamedTuple):
@@ -136,17 +137,16 @@ def _from_python(values: Sequence[Any]) -> Cells:
     kinds.discard(type(None))
     if all(issubclass(kind, numbers.Real | Decimal | np.bool_) and kind is not np.timedelta64 for kind in kinds):
         return _from_python_numbers(values, kinds)
-    if any(all(issubclass(kind, family) for kind in kinds) for family in _TIME_TYPES):
+    if all(issubclass(kind, dt.timedelta | np.timedelta64) for kind in kinds):
+        return _from_numpy(np.array(values, "m8[us]"))
+    # A plain date is read from its ISO spelling, below.
+    if any(all(issubclass(kind, family) for kind in kinds) for family in (dt.datetime, dt.time)):
         return _from_arrow(pa.array(values))
     for row, value in enumerate(values):
         if isinstance(value, list | tuple | dict | set | np.ndarray | complex):
             problem = "Complex data not supported" if isinstance(value, complex) else "a cell must hold one value"
             raise ColumnError(f"{problem}, and this is {quoted(value)}.", _LEAVE_OUT, row)
     return Cells(STRINGS, ["" if value is None else _as_string(value) for value in values])
-
-
-_TIME_TYPES = (dt.datetime, dt.time, dt.timedelta, np.timedelta64)  # a plain date is read from its ISO spelling
-_LEAVE_OUT = "Convert the column, or leave it out with roles={COLUMN: 'drop'}."
 
 
 def _is_missing(value: Any) -> bool:

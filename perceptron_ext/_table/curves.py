@@ -17,6 +17,7 @@ MAX_KNOTS = 24
 SAMPLE = 2048
 #: A value is wild if it lies further outside the middle nine tenths than this many times their range.
 WILD = 3.0
+_LEAST_RANGE = 1e-300  # the reciprocal of a smaller one could overflow
 _TAIL = 3  # the quantile at about 5%
 
 
@@ -46,10 +47,16 @@ def summarise(columns: Sequence[Array]) -> Summary:
     quantiles, n_missing = _quantiles(columns)
     landmarks, low, high = quantiles, quantiles[:, _TAIL], quantiles[:, -1 - _TAIL]
     if len(flat := np.flatnonzero((low == high) & (quantiles[:, 0] < quantiles[:, -1]))):
-        others = [(columns[j][(columns[j] < low[j]) | (columns[j] > low[j])], low[j]) for j in flat.tolist()]
         landmarks = quantiles.copy()
-        landmarks[flat] = _quantiles([np.append(x, np.full(len(x) // 4 + 1, usual)) for x, usual in others])[0]
+        landmarks[flat] = _quantiles([_thinned(columns[j], low[j]) for j in flat.tolist()])[0]
     return Summary(quantiles, landmarks, n_missing)
+
+
+def _thinned(values: Array, usual: float) -> Floats:
+    """The numbers, of which the usual one now makes up only a fifth."""
+    others = values[values != usual]
+    others = others[others == others]
+    return np.concatenate([others, np.full(len(others) // 4 + 1, usual)])
 
 
 def _quantiles(columns: Sequence[Array]) -> tuple[Floats, Array]:
@@ -102,13 +109,14 @@ def _mean(values: Floats) -> Floats:
 def _lines(quantiles: Floats) -> tuple[Floats, Floats]:
     """Each line's centre, and the factor that gives it a deviation of a half, or a range of 1 if it has two values."""
     low, high = quantiles[:, :1], quantiles[:, -1:]
-    size = np.maximum(high - low, 1e-300)
+    varies = high - low > _LEAST_RANGE
+    size = np.where(varies, high - low, 1)
     unit = (quantiles - low) / size
     mean = _mean(unit)
     deviation = np.sqrt(_mean((unit - mean[:, None]) ** 2))
     has_two = ((unit == 0) | (unit == 1)).all(axis=1)
-    factors = 1 / (np.where(has_two, 1, 2 * deviation) * size[:, 0])
-    return low[:, 0] + mean * size[:, 0], np.where(high[:, 0] > low[:, 0], factors, 0)
+    scales = np.where(has_two | ~varies[:, 0], 1, 2 * deviation) * size[:, 0]
+    return low[:, 0] + mean * size[:, 0], varies[:, 0] / scales
 
 
 def _knots(quantiles: Floats, n_intervals: Array) -> tuple[Floats, Array]:

@@ -23,6 +23,7 @@ _HALVES = r"(?s)^\s*(?P<date>.*?)(?:(?:^|T|,?\s+)(?P<time>\d\d?:\d\d.*?))?\s*$"
 _TIME = r"(\d\d?):(\d\d)(?::(\d\d)(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(?:(Z|UTC|GMT)|([+-])(\d\d)(?::?(\d\d))?)?"
 _DATES = (
     r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
+    r"(?P<year>\d{4})-(?P<month>\d\d)(?P<day>)",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
     r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
     r"(?P<one>\d\d?)[-/](?P<other>\d\d?)[-/](?P<year>\d{4}|\d\d)",
@@ -55,7 +56,7 @@ def _midnight(fields: dict[str, str], day_first: bool | None) -> float:
     if len(fields["year"]) == 2:
         year += 2000 if year < 69 else 1900  # as in POSIX
     try:
-        date = dt.date(year, int(month) if month.isdecimal() else _MONTHS.get(month.lower(), 0), int(day))
+        date = dt.date(year, int(month) if month.isdecimal() else _MONTHS.get(month.lower(), 0), int(day or 1))
     except ValueError:
         return math.nan
     return (date.toordinal() - _EPOCH) * DAY
@@ -70,7 +71,8 @@ def _clock(time: str) -> tuple[float, float]:
     if half and hour <= 12:
         hour = hour % 12 + 12 * (half in "pP")
     offset = (3600 * hours_east + 60 * minutes_east) * (-1 if sign == "-" else 1) if sign or utc else math.nan
-    return 3600 * hour + 60 * minute + second if hour < 24 and minute < 60 and second <= 60 else math.nan, offset
+    seconds = 3600 * hour + 60 * minute + second
+    return seconds if seconds <= DAY and minute < 60 and second <= 60 else math.nan, offset
 
 
 def is_date(cell: str) -> bool:

@@ -29,8 +29,10 @@ _Result = TypeVar("_Result")
 
 #: Work is counted in bytes of text, and a cell takes about as long as this many.
 CELL_WORK = 2
-#: The work that pays for waking a thread, and the most in one block, whose features then stay in the cache.
-THREAD_WORK, BLOCK_WORK = 2**16, 2**19
+#: The work that pays for waking a thread, and the work in one block, whose features then stay in the cache.
+THREAD_WORK = BLOCK_WORK = 2**16
+#: A block of a wide table still has this many rows, since each of its columns costs a call.
+LEAST_BLOCK_ROWS = 512
 #: Rows with at most this many features for each entry are quicker to train on as dense ones.
 DENSE = 4
 
@@ -54,7 +56,7 @@ class Inputs(NamedTuple):
         if work < 2 * THREAD_WORK:
             return [slice(0, self.n_rows)], 1
         n_threads = threads_worth(work, THREAD_WORK, n_jobs)
-        n_blocks = -(-work // (BLOCK_WORK * n_threads)) * n_threads
+        n_blocks = -(-work // (max(BLOCK_WORK, LEAST_BLOCK_ROWS * per_row) * n_threads)) * n_threads
         ends = np.arange(1, n_blocks) * work // n_blocks
         if self.texts:
             done = sum((texts.offsets - texts.offsets[0] for texts in self.texts), np.arange(self.n_rows + 1) * per_row)

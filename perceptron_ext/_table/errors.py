@@ -10,7 +10,10 @@ Key = str | int
 
 
 class ColumnError(InputError):
-    """A fault in a column's cells. The parts stay apart, so that a reader of files can name the line instead."""
+    """A fault in a column's cells. The parts stay apart, so that a reader of files can name the line instead.
+
+    In `remedy`, COLUMN stands for the column's key.
+    """
 
     column: Key | None = None  # set by the caller that knows it
 

@@ -52,7 +52,7 @@ _IDENTIFIER = (
     r"|level 0|unnamed \d+|row ?names?|row|no|nr|#||.*(编号|序号|学号|工号)"
 )
 _POSTCODE = r"(.* )?(zip|zip ?code|post ?code|postal code|plz)|.*邮编"
-_MEASURE = r"[-+]?\d[\d.,]* ?([^\d.,]{1,12})"
+_MEASURE = r"[-+]?\d[\d.,]* ?([^\d., ]{1,12})"
 _SEVERAL_WORDS = "\\S\\s+\\S|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff].{2}"
 
 

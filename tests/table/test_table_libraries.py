@@ -65,6 +65,7 @@ def test_the_backends_and_any_number_of_threads_give_the_same_bits(monkeypatch, 
     expected = scores_of(table, y)
     monkeypatch.setattr("perceptron_ext._table.encoding.THREAD_WORK", 500)
     monkeypatch.setattr("perceptron_ext._table.encoding.BLOCK_WORK", 2000)
+    monkeypatch.setattr("perceptron_ext._table.encoding.LEAST_BLOCK_ROWS", 1)
     for params in [{"backend": "numpy"}, {"n_jobs": 1}, {"n_jobs": 3}]:
         assert_array_equal(scores_of(table, y, classifier=Perceptron(**params)), expected)
 

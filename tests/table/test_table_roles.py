@@ -44,7 +44,11 @@ def test_a_column_that_counts_up_is_otherwise_a_number(name):
         ("c", [np.nan] * 30, "drop"),
         ("c", [None, "", "NA", " ? "] * 8, "drop"),
         ("c", ["2024-01-05", "2024-03-15 10:30", None] * 10, "date"),
-        ("c", ["01:10", "13:05"] * 15, "date"),
+        ("c", ["01:10", "24:00"] * 15, "date"),
+        ("c", pd.period_range("2020", periods=30, freq="M"), "date"),
+        ("c", list(np.arange(30).astype("m8[D]")), "number"),
+        ("c", np.arange(30) * 5e-324, "number"),
+        ("c", [f"{i} Main Street" for i in range(30)], "text"),
         ("c", ["25:10", "47:05"] * 15, "category"),
     ],
 )
