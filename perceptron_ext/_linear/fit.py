@@ -46,7 +46,7 @@ def _without_empty_columns(plan: Plan) -> tuple[Narrowing | None, Plan]:
     """The plan on only the columns in use, where that saves time. It does not if there is just one array of weights."""
     problem = plan.problem
     pays = plan.initial is None and (plan.settings.needs_statistics or problem.n_classifiers > 1)
-    found = narrowed(problem.examples) if pays else None
+    found = narrowed(problem.examples, plan.backend) if pays else None
     if found is None:
         return None, plan
     narrowing, X = found

@@ -1,7 +1,7 @@
 """Hashed text leaves most columns empty. Training on just the others gives the same bits, in far less memory."""
 
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from .._training.chunks import n_visits
 from .._training.sampling import sample
 from .._training.state import State
 from .._training.survey import SAMPLE_ROWS
+
+if TYPE_CHECKING:
+    from .._core.interface import Backend
+
+#: Narrowing pays from this width, and up to this many values for each column: it copies their column numbers.
+FEWEST_COLUMNS, MOST_VALUES = 2**14, 4
 
 
 class Narrowing(NamedTuple):
@@ -24,7 +30,7 @@ class Narrowing(NamedTuple):
     def widen(self, narrow: Floats, has_bias: bool = True) -> Floats:
         """An array with a row for each narrow column, as one with a row for each column of X."""
         wide = np.zeros((self.width + has_bias, *narrow.shape[1:]))
-        wide[self.used] = narrow[self.places]
+        wide.squeeze()[self.used] = narrow.take(self.places, axis=0).squeeze()  # one dimension is thrice as quick
         if has_bias:
             wide[-1] = narrow[-1]
         return wide
@@ -75,21 +81,21 @@ class NarrowState(NamedTuple):
         return replace(state, parameters=parameters, statistics=statistics, scaling=scaling)
 
 
-def narrowed(examples: Examples) -> tuple[Narrowing, Csr] | None:
-    """The examples' X without its empty columns, if it has fewer values than columns."""
+def narrowed(examples: Examples, backend: "Backend") -> tuple[Narrowing, Csr] | None:
+    """The examples' X without its empty columns, if it is wide and has few values for each column."""
     X = examples.X
-    if not isinstance(X, Csr) or not 0 < X.starts[-1] < X.shape[1] or X.shape[1] < 2**14:
+    if not isinstance(X, Csr) or X.shape[1] < FEWEST_COLUMNS or not 0 < X.starts[-1] < MOST_VALUES * X.shape[1]:
         return None
-    columns = X.columns[: X.starts[-1]].astype(np.intp)
-    in_use = np.zeros(X.shape[1], bool)
-    in_use[columns] = True
-    used = np.flatnonzero(in_use)
-    places, numbers = np.arange(len(used)), np.empty(X.shape[1], X.columns.dtype)
-    numbers[used] = places
-    narrow = Csr(X.values[: len(columns)], numbers.take(columns), X.starts, (X.shape[0], len(used)))
-    counts = np.bincount(narrow.columns)
+    n_values = X.starts.item(-1)
+    ranks, (used, counts) = np.empty(n_values, X.columns.dtype), np.zeros((2, min(n_values, X.shape[1])), np.int32)
+    n_used = backend.compact_columns(X.columns[:n_values], X.shape[1], ranks, used, counts)
+    if n_used > X.shape[1] // 2:
+        return None
+    used, counts, places = used[:n_used].astype(np.intp), counts[:n_used], np.arange(n_used, dtype=np.intp)
+    narrow = Csr(X.values[:n_values], ranks, X.starts, (X.shape[0], n_used))
     # The order of the bias's sum depends on each centred column's number modulo 8, so gaps keep that as it was.
-    if len(may_centre := _mostly_non_zero(examples._replace(X=narrow), counts)):
+    # Two terms give the same sum in any order.
+    if len(may_centre := _mostly_non_zero(examples._replace(X=narrow), counts)) > 2:
         gaps = np.zeros(len(used), np.intp)
         gaps[may_centre] = np.diff(used[may_centre] - may_centre, prepend=0) % 8
         places += gaps.cumsum()

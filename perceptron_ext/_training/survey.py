@@ -70,7 +70,8 @@ def length_range(examples: Examples, backend: "Backend") -> tuple[float, float]:
     """The least and the greatest squared length of the rows that are not all zero."""
     lengths = np.empty(n_visits(examples))
     backend.squared_lengths(examples.X, examples.rows, lengths)
-    return float(lengths.min(where=lengths != 0, initial=math.inf)), float(lengths.max())
+    some = lengths.tolist()  # there are at most a few hundred
+    return min(filter(None, some), default=math.inf), max(some)
 
 
 def find_limits(few: Examples, n_rows: int, backend: "Backend") -> Floats:
