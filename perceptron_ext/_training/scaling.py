@@ -125,14 +125,16 @@ class Moments:
     def shared(self, may_centre: bool) -> ColumnScales | None:
         """One factor for all columns, which gives the centred rows a length of about 2, and keeps a weighting like idf.
 
-        None if the rows are of equal length only because a constant, such as a timestamp, outweighs all else, or if a
-        centred column is so small beside the others that it must have a unit of its own.
+        None if the rows are of equal length only because a constant, such as a timestamp, outweighs all else, or if
+        more than 1/32 of a row's values are so small beside the others that they must have units of their own.
         """
         spread, _, centred = self._spreads(may_centre, self.share)
         raw, factor = self.mean_square * self.share, 1 / np.maximum(spread, SMALLEST_SCALE)
         terms = np.where(centred, 0.25 / (factor * factor), raw)
         length, raw_length = float(running_total(terms)), float(running_total(raw))
-        if not length * 64 >= raw_length > 1e-280 or (terms[centred] * 65536 < length).any():
+        per_row = float(self.count.sum()) / self.n_rows  # the mean number of non-zeros
+        n_tiny = np.count_nonzero(terms[centred] * (4096 * per_row) < length)
+        if not length * 64 >= raw_length > 1e-280 or 32 * n_tiny > per_row:
             return None
         shared = 2 / math.sqrt(length)
         return ColumnScales(self.columns, self.mean * self.share * centred, np.full(len(raw), shared), 4.0, shared)
