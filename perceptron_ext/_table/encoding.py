@@ -114,10 +114,14 @@ class Encoding:
         return list(itertools.starmap(slice, itertools.pairwise([*self.design.layout.parts[:, 0].tolist(), *edges])))
 
     @functools.cached_property
+    def span_owners(self) -> Indices:
+        """The column that each span comes from."""
+        return np.array([*(j for j, _ in self.parts), *self.texts], np.int32)
+
+    @functools.cached_property
     def owners(self) -> Indices:
         """The column that each feature comes from."""
-        columns = np.array([*(j for j, _ in self.parts), *self.texts], np.int32)
-        return columns.repeat([span.stop - span.start for span in self.spans])
+        return self.span_owners.repeat([span.stop - span.start for span in self.spans])
 
     def find(self, table: Table) -> list[tuple[Column, Any]]:
         """Each column that the model uses, with its cells in this table."""
@@ -166,6 +170,8 @@ class Encoding:
 
     def _dense_rows(self, cells: Floats, backend: str) -> Array:
         values, columns = self._entries(cells, backend)
+        if self._n_entries == self.n_features:  # every feature has its own entry
+            return values
         out = np.zeros((len(values), self.n_features), values.dtype)
         table_loops(backend, "features").scatter(values, columns, out)
         return out

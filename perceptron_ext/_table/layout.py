@@ -16,6 +16,8 @@ from .curves import MAX_KNOTS, N_QUANTILES, learn_curves, summarise
 
 #: A number's curve has √rows / 8 intervals, within these limits.
 LEAST_INTERVALS, MOST_INTERVALS = 4, 16
+#: With more numbers than this, and than half the rows, there are too few rows to learn curves from.
+MANY_NUMBERS = 100
 #: The height of a category and of a hat, and the number of rows at which its square is halved.
 CATEGORY, HAT = (1.0, 20), (0.6, 100)
 
@@ -35,6 +37,12 @@ def arrange(n_knots: Array, n_codes: Array, has_flag: Array) -> tuple[Indices, A
     return np.array([ends - widths, n_knots, np.where(has_flag, ends - 1, -1)], np.int32).T.copy(), widths
 
 
+def _n_intervals(n_rows: int, n_numbers: int) -> int:
+    if n_numbers > max(MANY_NUMBERS, n_rows / 2):
+        return 0
+    return min(max(LEAST_INTERVALS, round(math.sqrt(n_rows) / 8)), MOST_INTERVALS)
+
+
 def learn_design(parts: Sequence[Series], n_rows: int, style: Style) -> Design:
     """Raises FloatingPointError if a number is infinite."""
     n_parts, numbers = len(parts), [series for series in parts if series.counts is None]
@@ -46,7 +54,7 @@ def learn_design(parts: Sequence[Series], n_rows: int, style: Style) -> Design:
         summary = summarise([series.values for series in numbers])
         if not np.isfinite(summary.quantiles).all():
             raise FloatingPointError
-        usual = min(max(LEAST_INTERVALS, round(math.sqrt(n_rows) / 8)), MOST_INTERVALS) if style.curves else 0
+        usual = _n_intervals(n_rows, len(numbers)) if style.curves else 0
         n_intervals = np.array([MAX_KNOTS - 1 if series.is_hour else usual for series in numbers])
         quantiles[at], bounds[at], factors, knots[at], n_knots[at] = learn_curves(summary, n_intervals, style.scaled)
         n_missing[at] = summary.n_missing

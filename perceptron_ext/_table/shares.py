@@ -44,10 +44,12 @@ class Shares:
         self.weights = np.ascontiguousarray(self.classifier.coef_.T)
         self.loops = table_loops(self.classifier.backend, "features")
         self.frequencies = np.concatenate([self.design.frequencies, self.encoding.term_frequencies])
-        self.typical = self._typical_features()
-        # For each part and then each text column, and for each of the user's columns.
-        self.part_means = self._totals(self.typical[0], self._part_numbers(), len(self.encoding.spans))
-        self.means = self._totals(self.typical[0], self.encoding.owners, len(self.encoding.columns))
+        self.usual_values = self._usual_values()
+        #: What each part, and then each text column, adds to the score on average.
+        self.part_means = self._totals(self._feature_means(), self._part_numbers(), len(self.encoding.spans))
+        #: The same for each of the user's columns.
+        self.means = np.zeros((len(self.encoding.columns), self.weights.shape[1]))
+        np.add.at(self.means, self.encoding.span_owners, self.part_means)
 
     def _part_numbers(self) -> Array:
         spans = self.encoding.spans
@@ -73,15 +75,16 @@ class Shares:
         missing = np.where(parts[:, 2] < 0, 0, frequencies[parts[:, 2]])
         return cells, np.column_stack([np.outer(1 - missing, QUANTILE_WEIGHTS), missing])
 
-    def _typical_features(self) -> tuple[Floats, Floats]:
-        """The mean of each feature, and the usual value of a category's or a term's feature when it is present."""
-        layout, encoding = self.design.layout, self.encoding
-        values = np.concatenate([layout.heights, encoding.term_frequencies])
+    def _usual_values(self) -> Floats:
+        """The value of a category's feature when it is present, and that of a term in a text of the usual length."""
+        encoding, values = self.encoding, [self.design.layout.heights]
         for text, span in zip(encoding.texts.values(), encoding.spans[len(encoding.parts) :], strict=True):
-            values[span] = text.idf * (
-                text.length / np.sqrt(running_total(self.frequencies[span] * text.idf * text.idf))
-            )
-        means = values * self.frequencies
+            usual_length = np.sqrt(running_total(self.frequencies[span] * text.idf * text.idf))
+            values.append(text.idf * (text.length / usual_length))
+        return np.concatenate(values)
+
+    def _feature_means(self) -> Floats:
+        layout, encoding, means = self.design.layout, self.encoding, self.usual_values * self.frequencies
         if encoding.parts:
             cells, chances = self._number_cases()
             rows, parts = self._features_at(cells), self._part_numbers()
@@ -89,7 +92,7 @@ class Shares:
             found = np.bincount(rows.columns, rows.values * chances[parts[rows.columns], cases], rows.shape[1])
             is_number = layout.parts[parts[: len(found)], 1] >= 0
             means[: len(found)][is_number] = found[is_number]
-        return means, values
+        return means
 
     def explain(self, rows: Matrix) -> Floats:
         """The shares of these rows' columns, and then the baseline."""
@@ -118,12 +121,11 @@ class Shares:
                 mean, chance = self.part_means[part], self.frequencies[span]
                 known = running_total(_squared_size(self._when_present(span) - mean) * chance)
                 squares[part] = known + _squared_size(mean) * np.maximum(0, 1 - running_total(chance))
-        columns = [*(j for j, _ in encoding.parts), *encoding.texts]
-        deviations = np.sqrt(np.bincount(columns, squares, len(encoding.columns)))
+        deviations = np.sqrt(np.bincount(encoding.span_owners, squares, len(encoding.columns)))
         return deviations / (running_total(deviations) or 1)
 
     def _when_present(self, span: slice) -> Floats:
-        return self.typical[1][span, None] * self.weights[span]
+        return self.usual_values[span, None] * self.weights[span]
 
     def effects(self, column: int, n_terms: int) -> list[Effect]:
         encoding = self.encoding

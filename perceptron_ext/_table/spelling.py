@@ -18,7 +18,6 @@ _DRESSED = re.compile(r"([+-]?)[$€£¥]? ?([+-]?[\d.,][\d.,' ]*?)([eE][+-]?\d{
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _INNER_CAPITAL = re.compile("[a-z][A-Z]")
-COULD_BE_NUMBER = r"^[^\pL]*\pN[^\pL]*([eE][^\pL]+)?$"  # in Arrow's syntax: a sieve before `to_number`
 
 
 def is_no_number(cell: str) -> bool:

@@ -187,3 +187,8 @@ def test_a_long_table_is_learned_in_blocks_as_well_as_whole(monkeypatch):
     assert one.n_updates_ != whole.n_updates_ and one.errors_[0] == pytest.approx(whole.errors_[0], rel=0.1)
     assert one.score(new, labels) > whole.score(new, labels) - 0.005
     assert one.partial_fit(new[:100], labels[:100] * 1).score(new, labels) > whole.score(new, labels) - 0.02
+
+
+def test_a_table_with_too_few_rows_for_its_numbers_gets_straight_lines(backend):
+    X = np.random.default_rng(0).standard_normal((60, 150))
+    assert_array_equal(scores_of(X, X[:, 0] > 0), scores_of(X, X[:, 0] > 0, curves=False))
