@@ -47,9 +47,11 @@ def learn_batch(
     if classes is not None:
         classes = check_given_classes(model, settings, as_labels(classes, None, "classes"), backend)
     if model and stream and (classes is None or model.classes_fixed):
-        learned = weights is None and stream.learn_row(model, X, y)
-        if learned or stream.learn_in_place(model, X, y, weights):
+        if weights is None and stream.learn_row(model, X, y):
             return model
+        with NamedFaults(X, names, weights):
+            if stream.learn_in_place(model, X, y, weights):
+                return model
     found, labels, weights, rows, _ = weigh(y, weights, settings.class_weight, backend, all_data=False)
     if not len(found):
         return model

@@ -3,6 +3,9 @@
 A column's factor is at most 1 / SMALLEST_SCALE, and its scale is revised before any value that has outgrown it. So an
 update moves a weight by less than the rate times 1e151. With values, rates and sample weights up to MODERATE, no stream
 of under 2⁶³ rows takes a weight, its sum or a score out of the range of float64. Tiny values need no bound.
+
+One case is left: a capped step's squared length overflows if a column's values jump by a factor of more than 1e150.
+That row is refused like any overflow, but the rows of a small batch before it stay learned.
 """
 
 from typing import TYPE_CHECKING
@@ -33,6 +36,7 @@ def is_moderate(state: State, backend: "Backend") -> bool:
         and _at_most(2 / SMALLEST_SCALE, backend, state.scaling and state.scaling.factor)
         and _at_most(MODERATE_PAST_VALUE**2, backend, statistics)
         and _at_most(MODERATE_PAST_VALUE, backend, None if statistics is None else statistics[:3])
+        and state.shared_factor <= MODERATE_PAST_VALUE  # a shared scale is never revised
         and state.total_weight <= MODERATE**2
     )
 
