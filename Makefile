@@ -7,6 +7,7 @@ PY = $(VENV)/bin/python
 INSTALL = PYTHONWARNINGS="ignore:Editable installation" $(PY) -m pip install --quiet
 ON_PATH = PATH="$(abspath $(VENV))/bin:$$PATH"
 REQUIRE = PERCEPTRON_EXT_REQUIRE_CYTHON=1
+ONLY = PERCEPTRON_EXT_INSTRUCTION_SET
 
 CORE = perceptron_ext/_core/compiled
 CYTHON = $(wildcard $(CORE)/*.pyx $(CORE)/*.pxd $(CORE)/*/*.pyx $(CORE)/*/*.pxd)
@@ -14,8 +15,9 @@ CYTHON = $(wildcard $(CORE)/*.pyx $(CORE)/*.pxd $(CORE)/*/*.pyx $(CORE)/*/*.pxd)
 SOURCES = setup.py pyproject.toml $(CYTHON) $(wildcard $(CORE)/*.h $(CORE)/*/*.h) \
           $(if $(wildcard $(CORE)/perceptron*.so),,FORCE)
 
+NEW_PYTHONS = check-python3.14 check-python3.14t
 CHECKS = check-clang check-old-cpus check-contraction check-arm64 check-memory check-workflows \
-         check-installs check-wheel check-oldest check-numpy-alone
+         check-installs check-wheel check-oldest check-numpy-alone $(NEW_PYTHONS)
 
 .PHONY: demo test stress lint bench accuracy digests dist check-all $(CHECKS) clean FORCE
 
@@ -27,7 +29,7 @@ test: $(VENV)/has-test
 
 stress: $(VENV)/has-test
 	$(PY) -m pytest -m stress
-	$(PY) -m pytest --hypothesis-profile=thorough tests/test_state_machine.py
+	$(PY) -m pytest --hypothesis-profile=thorough tests/linear/test_state_machine.py
 
 lint: $(VENV)/has-lint
 	$(PY) -m ruff check .
@@ -48,7 +50,7 @@ digests: $(VENV)/has-package
 # The wheel is built from the sdist. LDSHARED keeps the path of this Python's libraries out of it.
 dist: $(VENV)/has-release
 	rm -rf dist build/dist *.egg-info
-	$(REQUIRE) LDSHARED="$(CC) -shared" $(PY) -m build --quiet --outdir build/dist
+	$(REQUIRE) $(ONLY)= LDSHARED="$(CC) -shared" $(PY) -m build --quiet --outdir build/dist
 	$(ON_PATH) auditwheel repair --strip --wheel-dir dist build/dist/*.whl
 	cp build/dist/*.tar.gz dist
 	$(ON_PATH) abi3audit --strict dist/*.whl
@@ -64,16 +66,15 @@ check-clang: $(VENV)/has-test
 	CC=clang CFLAGS="-Ofast -march=native -ffast-math -ffp-contract=fast" $(BUILD)
 	$(BUILT) $(PY) tests/digests.py
 
-# Nehalem has no AVX, and Haswell no AVX-512. The fallback is left out on Haswell: under QEMU 7.2, and not on a real
-# CPU, NumPy's own AVX2 loops give other results.
+# Nehalem has no AVX, and Haswell no AVX-512. NumPy chooses its own loops by the CPU, so the fallback runs on both.
 EMULATE = env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu
 check-old-cpus: $(VENV)/has-test
 	$(EMULATE) Nehalem $(PY) tests/digests.py
-	$(EMULATE) Haswell,check=off $(PY) tests/digests.py avx2
+	$(EMULATE) Haswell,check=off $(PY) tests/digests.py avx2 numpy
 
 check-contraction: $(VENV)/has-test
-	CC="tools/contracting-cc.sh $(CC)" $(BUILD)
-	! $(BUILT) $(PY) tests/digests.py > build/$@/log
+	CC="tools/contracting-cc.sh $(CC)" $(ONLY)=avx2 $(BUILD)
+	! $(BUILT) $(PY) tests/digests.py avx2 > build/$@/log
 	grep "other bits" build/$@/log
 
 check-arm64: $(VENV)/has-test
@@ -83,26 +84,39 @@ check-memory: $(VENV)/has-test
 	tools/check-memory.sh $(PY) build/$@ $(ARGS)
 
 check-workflows:
-	command -v actionlint || test -d build/$@ || micromamba create -qy -p $(CURDIR)/build/$@ -c conda-forge actionlint
-	PATH="$$PATH:$(CURDIR)/build/$@/bin" actionlint
+	"$$(tools/program.sh actionlint actionlint)"
 
 check-installs check-wheel check-oldest check-numpy-alone: check-%: dist
 	tools/check-install.sh $* $(if $(filter wheel,$*),$(PYTHONS),$(PYTHON))
 
+check-python3.14: dist
+	tools/check-install.sh source $$(tools/program.sh python3.14 python=3.14 python-gil)
+
+check-python3.14t: dist
+	tools/check-install.sh free-threaded $$(tools/program.sh python3.14t python=3.14 python-freethreading)
+
 clean:
 	rm -rf build dist *.egg-info $(CORE)/*.so $(CORE)/*/*.so
 
-$(VENV)/has-pip:
+$(VENV)/has-python:
 	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+# Dependency groups need a recent pip. The demo does without.
+$(VENV)/has-pip: $(VENV)/has-python
 	$(INSTALL) "pip>=25.1"
 	@touch $@
 
-$(VENV)/has-package: $(SOURCES) $(VENV)/has-pip
-	$(INSTALL) --editable .
+# This builds the vector loops for this CPU alone, so the tests and benchmarks must then build the others.
+$(VENV)/has-package: $(SOURCES) $(VENV)/has-python
+	@echo "Compiling the core for this CPU. The first time, this takes about a minute."
+	@rm -f $(VENV)/has-test $(VENV)/has-bench
+	$(ONLY)=native $(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/has-test $(VENV)/has-bench: $(VENV)/has-%: $(SOURCES) $(VENV)/has-pip
-	$(REQUIRE) $(INSTALL) --editable ".[$*]"
+	@echo "Installing libraries, and compiling the core for every CPU. The first time, this takes a few minutes."
+	$(REQUIRE) $(ONLY)= $(INSTALL) --editable ".[$*]"
 	@touch $@ $(VENV)/has-package
 
 # mypy reads the types of the optional libraries, which the tests' environment has.

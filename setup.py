@@ -13,13 +13,15 @@ from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
-from setuptools.errors import CompileError
+from setuptools.errors import CompileError, LinkError, OptionError
 
 CORE = Path("perceptron_ext/_core/compiled")
 FAST = CORE / "fast" / "paths.pyx"
 INSTRUCTION_SETS = ["avx512", "avx2", "baseline"]
 # Cython writes this module itself. It holds the code behind typed memoryviews, once for all the others.
 SHARED = CORE / "memoryviews"
+# Cython's C is the same for every compiler, platform and Python, so all builds in a checkout share it.
+TRANSLATIONS = Path("build/cython")
 REQUIRED = os.environ.get("PERCEPTRON_EXT_REQUIRE_CYTHON") == "1"
 CHECKED = os.environ.get("PERCEPTRON_EXT_CHECKED") == "1"
 ONLY = os.environ.get("PERCEPTRON_EXT_INSTRUCTION_SET")
@@ -89,10 +91,26 @@ def short_name(extension):
     return extension.name.rpartition(".")[2]
 
 
-def inputs_of(source):
-    """The text of all that a module is made from: its own file, and the declarations beside it and in CORE."""
+def fingerprint(source, *settings):
+    """A hash of all that a module is made from: its file, the declarations beside it and in CORE, and the settings."""
     headers = [path for folder in {CORE, source.parent} for path in folder.iterdir() if path.suffix in {".pxd", ".h"}]
-    return [path.read_bytes() for path in [Path(__file__), source, *sorted(headers)]]
+    texts = [path.read_bytes() for path in [source, *sorted(headers)]]
+    return hashlib.sha256(repr((texts, DIRECTIVES, version("Cython"), settings)).encode()).hexdigest()[:16]
+
+
+def translate(module, source):
+    """The C file for a module's source. Cython runs only if this source has not been translated yet."""
+    c = TRANSLATIONS / ("checked" if CHECKED else "unchecked") / module / f"{fingerprint(source)}.c"
+    if not c.exists():
+        shutil.rmtree(c.parent, ignore_errors=True)
+        c.parent.mkdir(parents=True)
+        draft, shared = c.with_name(f"{module}.c"), dotted(SHARED)
+        task = [f"--generate-shared={draft}"] if module == shared else [f"--shared={shared}", source, "-o", draft]
+        directives = ",".join(f"{key}={value}" for key, value in DIRECTIVES.items())
+        if subprocess.call([sys.executable, "-m", "cython", "-3", "-X", directives, *task]):
+            raise CompileError(f"Cython could not translate {source}")
+        draft.replace(c)
+    return c
 
 
 def extension(module, source, macros=()):
@@ -118,18 +136,15 @@ def extensions():
         for name in INSTRUCTION_SETS
     ]
     others = [extension(source, source) for source in sorted(CORE.rglob("*.pyx")) if source != FAST]
-    # The slow ones are spread out, so that no core waits for a translation or idles at the end.
-    return [vector_loops[0], *others[:3], *vector_loops[1:], *others[3:], extension(SHARED, CORE / "__init__.py")]
+    # The vector loops take longest, so they start early. While one core translates them, the next has other work.
+    return [vector_loops[0], *others[:2], *vector_loops[1:], *others[2:], extension(SHARED, CORE / "__init__.py")]
 
 
 class BuildCore(build_ext):
     def finalize_options(self):
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
-        unwanted = set(INSTRUCTION_SETS) - set(instruction_sets_for(self.plat_name))
-        unwanted |= set(INSTRUCTION_SETS) - {ONLY} if ONLY else set()
-        self.extensions = [ext for ext in self.extensions if short_name(ext) not in unwanted]
-        self.locks, self.translated = {ext.sources[0]: threading.Lock() for ext in self.extensions}, set()
+        self.locks = {ext.sources[0]: threading.Lock() for ext in self.extensions}
 
     def run(self):
         # Whatever then fails, no binary of older sources is left to be imported or packed.
@@ -146,38 +161,45 @@ class BuildCore(build_ext):
         }
         self.compiler.set_executables(**self.commands)
         self.cache = Path(self.get_finalized_command("build").build_base, "core")
+        unwanted = set(INSTRUCTION_SETS) - set(self.instruction_sets())
+        self.extensions = [ext for ext in self.extensions if short_name(ext) not in unwanted]
         super().build_extensions()
 
-    def translate(self, ext):
-        """The C of an extension's source. Each source is translated once."""
-        source, is_shared = ext.sources[0], ext.name == dotted(SHARED)
-        c = self.cache / "c" / f"{dotted(SHARED if is_shared else Path(source))}.c"
-        directives = ",".join(f"{key}={value}" for key, value in DIRECTIVES.items())
-        task = [f"--generate-shared={c}"] if is_shared else [f"--shared={dotted(SHARED)}", source, "-o", str(c)]
-        with self.locks[source]:
-            c.parent.mkdir(parents=True, exist_ok=True)
-            if c not in self.translated and subprocess.call(
-                [sys.executable, "-m", "cython", "-3", "-X", directives, *task]
-            ):
-                raise CompileError(f"Cython could not translate {source}")
-            self.translated.add(c)
-        return c
+    def instruction_sets(self):
+        offered = instruction_sets_for(self.plat_name)
+        if ONLY and ONLY not in [*offered, "native"]:
+            raise OptionError(f"PERCEPTRON_EXT_INSTRUCTION_SET is {ONLY!r}; it must be native or one of {offered}.")
+        return [self.native_instruction_set() if ONLY == "native" else ONLY] if ONLY else offered
+
+    def native_instruction_set(self):
+        """The best one that this CPU runs, by the probe that the core itself uses."""
+        folder = self.cache / "probe"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "probe.c").write_text('#include "cpu.h"\nint main(void) { return cpu_level(); }\n')
+        try:
+            objects = self.compiler.compile([str(folder / "probe.c")], str(folder), include_dirs=[str(CORE)])
+            self.compiler.link_executable(objects, "probe", str(folder))
+        except (CompileError, LinkError):
+            return "baseline"  # its build then fails like any other
+        return INSTRUCTION_SETS[2 - subprocess.call([folder / "probe"])]
 
     def build_extension(self, ext):
         """Compile, unless the last binary came from the same sources and commands. File times can't tell that."""
         source, target = ext.sources[0], Path(self.get_ext_fullpath(ext.name))
         ext.extra_compile_args = flags_for(short_name(ext), self.compiler.compiler_type, self.plat_name)
         ext.extra_link_args = [flag for flag in ext.extra_compile_args if flag.startswith("-fsanitize")]
-        tools = self.commands, ext.extra_compile_args, self.plat_name, sys.version, version("Cython")
+        tools = self.commands, ext.extra_compile_args, ext.define_macros, self.plat_name, sys.version
         folder = self.cache / ext.name
-        kept = folder / hashlib.sha256(repr((inputs_of(Path(source)), tools)).encode()).hexdigest()
+        kept = folder / fingerprint(Path(source), *tools)
         if kept.exists() and not self.force:
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(kept, target)
             return
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        ext.sources = [shutil.copy(self.translate(ext), str(folder / f"{short_name(ext)}.c"))]
+        with self.locks[source]:
+            c = translate(dotted(FAST) if Path(source) == FAST else ext.name, Path(source))
+        ext.sources = [shutil.copy(c, str(folder / f"{short_name(ext)}.c"))]
         try:
             super().build_extension(ext)
         finally:

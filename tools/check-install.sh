@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Installs what `make dist` built into clean environments outside the checkout, and runs it there.
-# Usage: check-install.sh installs|wheel|oldest|numpy-alone PYTHON...
+# Usage: check-install.sh installs|wheel|oldest|numpy-alone|source|free-threaded PYTHON...
 set -euo pipefail
 checkout=$PWD
 wheel=$(echo "$checkout"/dist/*.whl) sdist=$(echo "$checkout"/dist/*.tar.gz)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH PYTHONDONTWRITEBYTECODE PERCEPTRON_EXT_BACKEND PERCEPTRON_EXT_REQUIRE_CYTHON
+: "${2:?no Python to check}"
 
 # The tests come from the sdist, without the package's source, and find the public data where they expect it.
 mkdir "$work/project"
@@ -26,7 +27,17 @@ install() {
 run_tests() {
     "$work/venv/bin/python" -m pip freeze | grep -iE '^(numpy|scikit-learn|cython)==' | xargs
     env --chdir "$work/project" --default-signal=INT "$work/venv/bin/python" \
-        -m pytest -q -n auto --ignore tests/test_build.py
+        -m pytest -q -n auto --ignore tests/core/test_build.py
+}
+
+optional_libraries() {
+    "$python" - <<'END'
+import tomllib
+with open("pyproject.toml", "rb") as file:
+    extras = tomllib.load(file)["project"]["optional-dependencies"]
+del extras["bench"]
+print(*sorted({name for extra in extras.values() for name in extra if not name.startswith("perceptron-ext")}))
+END
 }
 
 # Runs the demo, and expects this backend and this many warnings about the fallback.
@@ -69,6 +80,22 @@ check_numpy_alone() {
     fresh "the wheel with NumPy alone"
     install "$wheel" pytest pytest-xdist hypothesis
     run_tests
+}
+
+check_source() {
+    fresh "built from the checkout"
+    PERCEPTRON_EXT_REQUIRE_CYTHON=1 install "${checkout}[test]"
+    run_tests
+}
+
+check_free_threaded() {
+    fresh "built from the checkout, with each optional library that has a free-threaded wheel"
+    PERCEPTRON_EXT_REQUIRE_CYTHON=1 install "$checkout" pytest pytest-xdist hypothesis
+    for library in $(optional_libraries); do
+        install --only-binary :all: "$library" 2> /dev/null || echo "Left out: $library"
+    done
+    # Another library may ask for the GIL. One test starts a Python without this setting, to see that the core does not.
+    PYTHON_GIL=0 run_tests
 }
 
 for python in "${@:2}"; do

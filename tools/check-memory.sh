@@ -1,7 +1,12 @@
 #!/usr/bin/env bash
-# Runs the tests on a core with bounds checks and sanitisers. Usage: check-memory.sh PYTHON FOLDER [PYTEST ARGUMENTS]
+# Runs the tests that reach compiled code on a core with bounds checks and sanitisers.
+# Usage: check-memory.sh PYTHON FOLDER [PYTEST ARGUMENTS]
 set -euo pipefail
 python=$1 folder=$(realpath -m "$2")
+tests=(
+    tests/core tests/dual/test_kernel_contract.py tests/linear/test_{chunks,one_row,probability,sparse,stream}.py
+    tests/table/test_table_{dates,shares,terms}.py tests/validation/test_input.py
+)
 
 CC=gcc PERCEPTRON_EXT_CHECKED=1 PERCEPTRON_EXT_REQUIRE_CYTHON=1 \
     "$python" setup.py --quiet build --build-base "$folder" --build-lib "$folder/lib"
@@ -15,13 +20,24 @@ LD_PRELOAD="$(gcc -print-file-name=libasan.so) libstdc++.so.6"
 export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 PYTHONMALLOC=malloc
 export PYTHONSAFEPATH=1 PYTHONPATH=$folder/lib:$PWD
 
-# The check can fail: the core trusts row numbers, so it reads past the end for this one.
-"$python" - 2> "$folder/log" <<'END' || true
+# The check can fail: the core trusts row numbers, so it reads past the end for row 300 of 300.
+read_past_the_end() {
+    "$python" - "$1" > "$folder/log" 2>&1 <<'END' || true
+import sys
 import numpy as np
-from perceptron_ext._core import compiled
-compiled().observe(np.ones((300, 8)), np.int32([300]), np.zeros((4, 8)))
+from perceptron_ext._core import compiled, types
+
+compiled.use(sys.argv[1].replace("best", compiled.engines()[0]))
+learner = compiled.Learner(types.Parameters(np.zeros((9, 1)), None, None), None, types.Rule(1.0, 0.0))
+learner.train(types.Examples(np.ones((300, 8)), np.zeros(301, np.int32), None, np.full(16, 300, np.int32)), 0)
 END
-grep "ERROR: AddressSanitizer: heap-buffer-overflow" "$folder/log" | sed 's/.*ERROR:/Caught, as intended:/'
+    echo "Caught on the $1 engine, as intended:"
+    grep -o "$2.*" "$folder/log"
+}
+read_past_the_end plain "IndexError: Out of bounds on buffer access"
+read_past_the_end best "AddressSanitizer: heap-buffer-overflow"
 
 # A report goes straight to the terminal, since it ends the process before pytest could show it.
-env --default-signal=INT "$python" -m pytest -n auto --capture=sys --ignore tests/test_build.py "${@:3}"
+# The fallback and the naive loops reach no compiled code.
+"$python" -m pytest -n auto --capture=sys --ignore tests/core/test_build.py -k "not numpy and not naive_loops" \
+    "${tests[@]}" "${@:3}"

@@ -7,10 +7,12 @@ import runpy
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tarfile
 from pathlib import Path
 
 import pytest
+from support import engines
 
 from perceptron_ext import _core
 
@@ -55,7 +57,7 @@ def build(folder, **variables):
 
 
 def binaries(folder):
-    return [path.read_bytes() for path in sorted(folder.rglob("*.so")) if "core" not in path.parts]
+    return [path.read_bytes() for path in sorted(folder.rglob("*.so")) if "core" not in path.relative_to(folder).parts]
 
 
 @pytest.fixture
@@ -98,6 +100,24 @@ def test_an_unchanged_core_is_not_compiled_again_and_displaces_other_binaries(pr
     done = build(project)
     assert "-ffp-contract" not in done.stdout + done.stderr
     assert binaries(project) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the names of the binaries are those on Linux")
+def test_a_native_build_has_just_the_instruction_set_that_this_cpu_runs_best(project):
+    done = build(project, PERCEPTRON_EXT_INSTRUCTION_SET="native", _PYTHON_HOST_PLATFORM=sysconfig.get_platform())
+    built = [path.name.partition(".")[0] for path in (project / CORE).rglob("*.so")]
+    assert built == engines()[1:2], done.stderr
+
+
+def test_an_instruction_set_that_the_platform_lacks_is_refused_by_name(project):
+    done = build(project, PERCEPTRON_EXT_INSTRUCTION_SET="avx2")
+    assert done.returncode != 0
+    assert "PERCEPTRON_EXT_INSTRUCTION_SET is 'avx2'" in done.stderr
+
+
+def test_a_native_build_without_a_compiler_leaves_the_fallback(project):
+    assert build(project, PERCEPTRON_EXT_INSTRUCTION_SET="native", CC="false").returncode == 0
+    assert binaries(project) == []
 
 
 @pytest.mark.parametrize(
