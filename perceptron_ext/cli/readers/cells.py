@@ -17,6 +17,7 @@ from .source import MAX_LINE_BYTES, Block, find_all, row_ends
 
 arrow_csv: Any = require("pyarrow.csv", "cli")
 pa.enable_signal_handlers(False)  # they need a thread, and Ctrl-C is noticed after each block anyway
+pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own reserves gigabytes of addresses, and is slow to first touch
 csv.field_size_limit(8 * MAX_LINE_BYTES)
 _GAPS = [space + gap for gap in [*MISSING, "-", ".", "None"] for space in ("", " ")]
 
