@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import os
+import struct
 import sys
 
 import pytest
@@ -75,6 +76,7 @@ OVERSIZED = {
     "far corner": (lambda: xlsx_of(CORNER.format(1_000_000)), "row 1,000,000 and column 99"),
     "near corner": (lambda: zipped({"a.xlsx": xlsx_of(CORNER.format(400_000))}), "row 400,000 and column 99"),
     "unaddressed": (lambda: xlsx_of(f'<row r="999999">{"<c><v>1</v></c>" * 99}</row>'), "row 999,999 and column 99"),
+    "xls": (lambda: b"\xd0\xcf\x11\xe0" + struct.pack("<HHIIHHH", 512, 14, 0, 2**16, 0, 256, 0), "row 65,536 and"),
     "ods": (lambda: ods_of(ods_row([1]) + ODS_EMPTY_ROWS + ods_row([1], ODS_GAP)), "row 999,002 and column 100"),
 }
 needs_limits = pytest.mark.skipif(

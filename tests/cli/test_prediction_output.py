@@ -6,7 +6,6 @@ import io
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from test_commands import PETS, X, pd, results
 
@@ -48,9 +47,9 @@ def test_the_index_is_that_of_pandas(run, put, blocks, new):
 def test_probabilities_are_the_models(run, iris, monkeypatch, flags):
     monkeypatch.setattr("perceptron_ext.cli.predict._MOST_SCORES", 100)
     output = run(f"train {iris} --model m.npz --predict {iris} --probabilities {flags}").out
-    table, model = pd.read_csv(io.StringIO(output), float_precision="round_trip"), perceptron_ext.load("m.npz")
-    assert list(table) == ["result", *(f"probability_{label}" for label in model.classes_)]
-    assert np.array_equal(table.iloc[:, 1:], model.predict_proba(X))
+    (header, *rows), model = csv.reader(output.splitlines()), perceptron_ext.load("m.npz")
+    assert header == ["result", *(f"probability_{label}" for label in model.classes_)]
+    assert [list(map(float, row[1:])) for row in rows] == model.predict_proba(X).tolist()
 
 
 def test_a_model_without_probabilities_says_how_to_get_them(run, put):

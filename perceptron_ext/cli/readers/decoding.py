@@ -9,7 +9,7 @@ from ...exceptions import InputError, require
 from ..wording import listed, quoted
 
 #: By how much the detector's confidence in a reading must exceed its confidence in any other reading.
-SAFE_LEAD = 0.04
+SAFE_LEAD = 0.05
 _ALWAYS_SHOWN = ("cp1252", "gb18030", "big5", "cp932", "cp949")  # a few short words can hide these from the detector
 
 
@@ -41,8 +41,9 @@ class Decoder:
         """Stop if one of `texts`, which are to be shown or written back, could be garbled."""
         for text in () if self.is_sure else itertools.filterfalse(str.isascii, texts):
             raw = text.encode(str(self.encoding), "replace")
-            if not self._leads(name for other, name in _readings(raw, self._confidence).items() if other != text):
-                readings = _readings(raw, [*list(self._confidence)[:3], *_ALWAYS_SHOWN])
+            readings = _readings(raw, self._confidence)
+            if not self._leads(name for other, name in readings.items() if other != text):
+                readings = dict(list(readings.items())[:3]) | _readings(raw, _ALWAYS_SHOWN)
                 shown = listed([f"{quoted(reading)} in {name}" for reading, name in readings.items()])
                 raise InputError(
                     f"{self._file} is not UTF-8, and its encoding is in doubt: one cell reads {shown}. "
@@ -55,10 +56,11 @@ class Decoder:
 
     def _detect(self, piece: bytes) -> str:
         chardet = require("chardet", "cli")
+        era = chardet.EncodingEra
         candidates = chardet.detect_all(
             piece,
             ignore_threshold=True,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            encoding_era=era.MODERN_WEB | era.LEGACY_ISO | era.LEGACY_MAC | era.DOS,
             exclude_encodings=["ascii"],
             max_bytes=len(piece),
             compat_names=False,

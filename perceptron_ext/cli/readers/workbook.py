@@ -26,8 +26,7 @@ class Sheet(NamedTuple):
 def read_sheet(content: bytes, file: str, options: Options) -> Sheet:
     calamine = require("python_calamine", "cli")
     with reporting_damage(file, "workbook"):
-        if content.startswith(ZIP):
-            check_workbook_size(content, file)
+        check_workbook_size(content, file)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = [each.name for each in book.sheets_metadata if each.visible == calamine.SheetVisibleEnum.Visible]
         sheet = _first_table(book, visible, file) if options.sheet is None else _named(book, options.sheet, file)

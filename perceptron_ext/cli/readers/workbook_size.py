@@ -1,26 +1,37 @@
-"""Measuring an xlsx or ods workbook before it is opened.
+"""Measuring a workbook before it is opened.
 
-The reader allocates each sheet's whole rectangle, which one stray cell in a far corner makes enormous. The size that a
-sheet declares may be absent or wrong, so the rows themselves are looked at.
+The reader allocates each sheet's whole rectangle, which one stray cell in a far corner makes enormous. The size that an
+xlsx sheet declares may be absent or wrong, and an ods sheet declares none, so their rows are looked at.
 """
 
 import io
 import re
-from collections.abc import Iterator
+import struct
+from collections.abc import Iterable, Iterator
 
 from ...exceptions import InputError
-from .packing import check_expansion
+from .packing import ZIP, check_expansion
 
 MAX_SHEET_CELLS = 50_000_000
-MAX_NEARLY_EMPTY_CELLS = 5_000_000  # for a sheet with more cells in its rectangle than bytes in its XML
+MAX_NEARLY_EMPTY_CELLS = 5_000_000  # for a sheet with more cells in its rectangle than bytes that describe it
 
 _ROW_NUMBER = re.compile(rb"""[^>]*?\sr=["'](\d+)""")
 _CELL_LETTERS = re.compile(rb"""[^>]*?\sr=["']([A-Z]+)""")
+#: The record that each xls sheet must have: its type and length, the first and last row, the first and last column.
+_XLS_DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00..\0\0(..[\0\1]\0).\0(.[\0\1])\0\0", re.DOTALL)
 _ODS_CELL = re.compile(rb"<table:(?:covered-)?table-cell\b([^>]*)>")
 _ODS_REPEATS = re.compile(rb"""[^>]*?-repeated=["'](\d+)""")
 
 
 def check_workbook_size(content: bytes, file: str) -> None:
+    if content.startswith(ZIP):
+        _check_archive(content, file)
+    else:
+        for rows, columns in _XLS_DIMENSIONS.findall(content):
+            _check_rectangle([struct.unpack("<IH", rows + columns)], len(content), file)
+
+
+def _check_archive(content: bytes, file: str) -> None:
     import zipfile
 
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -35,7 +46,7 @@ def check_workbook_size(content: bytes, file: str) -> None:
                 _check_rectangle(_xlsx_row_ends(sheet), len(sheet), file)
 
 
-def _check_rectangle(row_ends: Iterator[tuple[int, int]], n_bytes: int, file: str) -> None:
+def _check_rectangle(row_ends: Iterable[tuple[int, int]], n_bytes: int, file: str) -> None:
     limit = min(MAX_SHEET_CELLS, max(MAX_NEARLY_EMPTY_CELLS, n_bytes))
     height = width = 0
     for row, column in row_ends:
