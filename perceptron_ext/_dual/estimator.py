@@ -189,7 +189,7 @@ class KernelPerceptron(Classifier, Probabilistic):
         own = KernelSettings._make(checked(name, getattr(self, name), kind) for name, kind in KINDS.items())
         capped = own.step == "capped" or (own.step == "auto" and own.kernel in ("linear", "poly"))
         shared = vars(self) | {"step": "capped" if capped else "fixed"}
-        settings = check_settings(tuple(map(shared.get, Settings._fields, DEFAULTS)), DEFAULTS)
+        settings = check_settings(tuple(map(shared.get, Settings._fields, _DEFAULTS)), _DEFAULTS)
         backend = backend_for(settings.backend)
         self._model = fit_kernel(prepare(X, y, sample_weight, settings, backend), settings, own, backend, observer)
         return self
@@ -246,3 +246,7 @@ class KernelPerceptron(Classifier, Probabilistic):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
+
+
+# The constructor's own default objects, which `check_settings` recognises by identity and need not check.
+_DEFAULTS = Settings._make(map(vars(KernelPerceptron(step="fixed")).get, Settings._fields, DEFAULTS))

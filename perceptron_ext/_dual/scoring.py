@@ -47,7 +47,7 @@ def zero_scores(n_classifiers: int, n_rows: int) -> Floats:
 
 def as_terms(coefficients: Floats) -> Array:
     """The non-zeros of an array that has a row for each support row, row by row."""
-    places = np.flatnonzero(coefficients != 0)
+    (places,) = (coefficients != 0).ravel().nonzero()
     terms = np.empty(len(places), TERM)
     terms["row"], terms["classifier"] = np.divmod(places, coefficients.shape[1])
     terms["coefficient"] = coefficients.take(places)

@@ -4,6 +4,7 @@ Its coefficients are the weights of a linear perceptron whose row i is a single 
 averaging and the stopping are the linear ones. Only the scores that the rule decides by come from the kernel.
 """
 
+from collections import deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 SHARPNESS = {"rbf": 1.75, "poly": 1.0}
 #: The rows that are scored first in the search for a wrong one.
 HARDEST = 128
+#: Up to this many training rows, scoring all of them is quicker than laying out some of them afresh.
+FEW_ROWS = 4 * HARDEST
 
 
 class KernelSettings(NamedTuple):
@@ -109,7 +112,7 @@ class DualTrainer(RowTrainer):
         """Whether every row is right. The rows that made the most updates mostly settle it, so they go first."""
         labels, rows, parts = examples.labels, self.learned.rows, [examples]
         assert rows is not None
-        if len(rows) > 4 * HARDEST:
+        if len(rows) > FEW_ROWS:
             alpha = np.abs(weights[rows, 0 if weights.shape[1] == 1 else labels[rows]])
             parts.insert(0, examples._replace(rows=rows[alpha.argpartition(-HARDEST)[-HARDEST:]]))
         return not any(np.count_nonzero(self._wrong(weights, part)) for part in parts)
@@ -131,6 +134,8 @@ class KernelTrainer(DualTrainer):
         X, labels, weights, rows = problem.examples
         self.scaling, length = learn_scaling(problem.examples, settings, own.kernel, own.step != "fixed", backend)
         self.numbers_in_X = rows
+        # The final mean and last weights are both checked, and the temperature then needs the scores of one again.
+        self.scored: deque[tuple[Floats, Floats]] = deque(maxlen=2)
         scaled_rows = scaled_non_zeros(problem.examples, self.scaling)
         lengths = squared_lengths(scaled_rows)
         if not lengths.max() <= LONGEST:
@@ -155,10 +160,22 @@ class KernelTrainer(DualTrainer):
         return self._scores(weights, examples.X, examples.rows)
 
     def _scores(self, weights: Floats, X: Matrix, rows: Indices | None) -> Floats:
-        terms, bias, own = as_terms(weights[:-1]), weights[-1], X is self.support_rows.rows
-        if own and rows is None:  # these are laid out already, and many of their kernel values are cached
-            sums = zero_scores(len(bias), X.shape[0])
-            self.running.add(terms, sums)
-            return add_bias(sums, bias, np.empty((X.shape[0], len(bias))))
-        scaling = None if own else self.scaling
-        return kernel_scores(self.backend, self.support_rows, terms, bias, X, rows, scaling, self.n_jobs)
+        own = X is self.support_rows.rows
+        if own and (rows is None or X.shape[0] <= FEW_ROWS):
+            scores = self._own_scores(weights)
+            return scores if rows is None else scores[rows]
+        terms, scaling = as_terms(weights[:-1]), None if own else self.scaling
+        return kernel_scores(self.backend, self.support_rows, terms, weights[-1], X, rows, scaling, self.n_jobs)
+
+    def _own_scores(self, weights: Floats) -> Floats:
+        """The scores of all training rows. They are laid out already, and many of their kernel values are cached."""
+        for known, scores in self.scored:
+            if known is weights:
+                return scores
+        n, bias = len(self.examples.labels), weights[-1]
+        sums = zero_scores(len(bias), n)
+        self.running.add(as_terms(weights[:-1]), sums)
+        scores = add_bias(sums, bias, np.empty((n, len(bias))))
+        if n <= FEW_ROWS:
+            self.scored.append((weights, scores))
+        return scores
