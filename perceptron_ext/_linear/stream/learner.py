@@ -68,7 +68,7 @@ class Stream:
         if not (type(y) is list or (type(y) is np.ndarray and y.ndim == 1)) or len(y) != 1:
             return False
         try:
-            number = self.numbers[y[0] if type(y) is list else y.item()]
+            number = self.numbers[y.item() if isinstance(y, np.ndarray) else y[0]]
         except (KeyError, TypeError):
             return False
         weight = 1.0 if self.class_weights is None else self.class_weights.item(number)
