@@ -64,10 +64,12 @@ class Stream(Engine):
             learned = streamed_temperature(self.temperature, self.curvature, mean, label, weight)
             self.temperature, self.curvature = learned
         if max(self.evidence) >= 16:
-            self.forget()
+            self.forget(keep=min(self.age // 4, 16 * len(self.W) * len(self.W[0])))
 
-    def forget(self):
-        self.restart_mean()
+    def forget(self, keep=0):
+        """From now on, the mean so far counts as only `keep` steps."""
+        share = keep / max(1, self.age)
+        self.sums, self.mean_start = [[total * share for total in sums] for sums in self.sums], self.step - keep
         self.evidence, self.curvature = [0, 0], 0.0
 
     def add_class(self, label):

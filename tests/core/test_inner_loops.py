@@ -73,17 +73,21 @@ def test_limits_statistics_and_lengths(d, n):
 
 
 @pytest.mark.parametrize(("d", "n_classes"), SHAPES)
-def test_a_stream_whose_labels_change(d, n_classes):
+@pytest.mark.parametrize("watching", [True, False])
+def test_a_stream_whose_labels_change(d, n_classes, watching):
     X, y = awkward(d, n_classes, 400)
+    X[100:300][X[100:300] == 9999] = 1
     y[200:] = (y[200:] + 1) % n_classes
 
     def work(backend, stored):
         parameters, scaling = zero_parameters(d, n_classes), scaling_of(X)
-        tracking = Tracking(np.zeros((4, d)), np.array([0, 0, 0, 1.0, 0]), True, True, True)
+        tracking = Tracking(np.zeros((4, d)), np.array([0, 0, 0, 1.0, 0]), watching, watching, True)
         tracking.statistics[:2, scaling.centred] = 1  # a column is centred only once it has been seen
         learner = backend.StreamLearner(parameters, scaling, Rule(1.0, 2.0, True, cap_unit=1.0), tracking)
-        far = [learner.add_statistics(stored, np.array([i], np.int32)) for i in range(400)]
-        return learner.learn(Examples(stored, y), 800), far, parameters, scaling, tracking
+        far = [-1]
+        while (place := learner.add_statistics(stored, np.arange(far[-1] + 1, 400, dtype=np.int32))) >= 0:
+            far.append(far[-1] + 1 + place)
+        return learner.learn(Examples(stored, y), 900), far, parameters, scaling, tracking
 
     assert assert_engines_agree(work, X)[-1].tracker[3] != 1
 

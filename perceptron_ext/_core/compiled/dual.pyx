@@ -65,7 +65,8 @@ cdef class KernelBlock:
     cdef int check(self, double[:, :] scores) except -1:
         return expect(scores.strides[1] == 8 and scores.shape[1] >= max(1, self.block.strips.count * fast.strip_rows))
 
-    cdef int add_terms(self, const Term* terms, Py_ssize_t n, double[:, :] scores, Py_ssize_t first_row) except -1 nogil:
+    cdef int add_terms(self, const Term* terms, Py_ssize_t n, double[:, :] scores,
+                       Py_ssize_t first_row) except -1 nogil:
         cdef Py_ssize_t at, p
         cdef Term term
         if self.block.support.kernel != PRECOMPUTED:
@@ -82,7 +83,8 @@ cdef class KernelBlock:
     def train(self, learner, examples, int64_t step, double[:, :] scores, Term[::1] log):
         cdef Perceptron perceptron = learner.perceptron
         cdef Examples viewed = examples_of(examples, perceptron.d)
-        cdef Py_ssize_t n_logged, n = viewed.X.matrix.n_visits, most_moved = min(2, perceptron.K) if perceptron.rule.joint else perceptron.K
+        cdef Py_ssize_t n_logged, n = viewed.X.matrix.n_visits
+        cdef Py_ssize_t most_moved = min(2, perceptron.K) if perceptron.rule.joint else perceptron.K
         self.check(scores)
         expect(scores.shape[0] == perceptron.K and log.shape[0] >= most_moved * (n if self.block.X.order else 1))
         expect(self.block.X.n_visits == (n if self.block.X.order else perceptron.d))
@@ -96,6 +98,7 @@ cdef class KernelBlock:
                           Term[::1] log) except -1 nogil:
         """The dual rule is the plain rule on a row's running scores. Each update is then added to all the scores."""
         cdef Py_ssize_t position, i, k, n_terms, n_logged = 0
+        cdef double weight
         cdef bint is_window = self.block.X.order != NULL  # it is visited once, so the rows behind need no more terms
         for position in range(examples.X.matrix.n_visits):
             i = examples.X.visited(position)
@@ -104,7 +107,8 @@ cdef class KernelBlock:
                 if not isfinite(perceptron.scores[k]):
                     raise FloatingPointError
             examples.X.read(i, perceptron.x)
-            if not perceptron.learn(examples.labels[i], 1 if examples.sample_weight is None else examples.sample_weight[i]):
+            weight = 1 if examples.sample_weight is None else examples.sample_weight[i]
+            if not perceptron.learn(examples.labels[i], weight):
                 continue
             n_terms = 0
             for k in range(perceptron.K):

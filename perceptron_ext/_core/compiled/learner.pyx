@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint64_t
 
 from .machine cimport Scratch, accelerated, fast
 from .perceptron cimport Perceptron
@@ -12,17 +12,14 @@ from .rows cimport Examples, aligned, examples_of, expect, start_of
 from .structs cimport (BLOCK_ROWS, BY_CLASS, BY_COLUMN, MOST_CLASSES, MOST_COLUMNS, WINDOW_BLOCKS, Counts, Layout,
                        Training, padded)
 
+cdef object empty = np.empty, zeros = np.zeros, INT32 = np.dtype(np.int32)
+
 cdef enum:
     FEWEST_ROWS = 8  # that pay for setting up a fast path
     WORK_BETWEEN_SIGNALS = 1 << 27  # in multiplications
 
 
-@cython.final
 cdef class Learner:
-    cdef readonly Perceptron perceptron
-    cdef public int64_t mean_start
-    cdef cython.pymutex lock  # the perceptron has scratch of its own, so threads take turns
-
     def __init__(self, parameters, scaling, rule):
         self.perceptron = Perceptron(parameters, scaling, rule)
 
@@ -39,18 +36,27 @@ cdef class Learner:
             self.perceptron.counts.step, self.perceptron.counts.mean_start = step, self.mean_start
             self.perceptron.rule.first_class = first_class
             run.perceptron, run.examples = self.perceptron, examples_of(examples, self.perceptron.d)
-            run.scratch, run.wrong = Scratch.__new__(Scratch), wrong
+            run.learner, run.scratch, run.wrong = self, Scratch.__new__(Scratch), wrong
             try:
                 run.choose_path(n_epochs)
                 return run.train_epochs(seed, first_epoch, n_epochs)
             finally:
                 run.restore_layout()
 
+    cdef int train_plainly(self, Examples examples, Py_ssize_t position) except -1 nogil:
+        return self.perceptron.train(examples, position, position + 1)
+
+    cdef Py_ssize_t rows_to_offer(self) noexcept nogil:
+        """The most rows that a fast path may take from the present step on: those before the next penalty."""
+        cdef Py_ssize_t period = self.perceptron.rule.period
+        return period - self.perceptron.counts.step % period if period else INT32_MAX
+
 
 @cython.final
 cdef class Run:
     """One call of a Learner."""
 
+    cdef Learner learner
     cdef Perceptron perceptron
     cdef Examples examples
     cdef Scratch scratch
@@ -66,7 +72,7 @@ cdef class Run:
         expect(self.wrong is None or (self.perceptron.K > 1 and self.wrong.shape[0] >= n_epochs))
         expect(self.wrong is None or (not self.perceptron.rule.joint and self.wrong.shape[1] == n))
         if seed is not None:
-            shuffler = Shuffler(np.empty(n, np.int32), self.examples.X.order if self.examples.X.matrix.order else None, seed)
+            shuffler = Shuffler(empty(n, INT32), self.examples.X.order if self.examples.X.matrix.order else None, seed)
             self.examples.X.visit(shuffler.order)
         self.job.X = self.examples.X.matrix
         with nogil:
@@ -84,7 +90,7 @@ cdef class Run:
 
     cdef int train_epoch(self) except -1 nogil:
         cdef Counts* counts = &self.perceptron.counts
-        cdef Py_ssize_t stop, position = 0, n = self.job.X.n_visits, period = self.perceptron.rule.period
+        cdef Py_ssize_t stop, position = 0, n = self.job.X.n_visits
         # Laying out huge weights costs as much as dozens of rows, so calls are long, and Ctrl-C is looked for within.
         cdef Py_ssize_t row_work = 1 + self.perceptron.K * (self.job.X.n_values // max(1, self.job.X.n_rows))
         cdef Py_ssize_t piece = 4 + WORK_BETWEEN_SIGNALS // row_work, piece_end = piece
@@ -94,18 +100,18 @@ cdef class Run:
                 piece_end += piece
                 with gil:
                     PyErr_CheckSignals()
-            stop = min(n, piece_end, position + period - counts.step % period if period else n)
-            if self.claimed:
+            stop = min(n, piece_end, position + self.learner.rows_to_offer()) if self.claimed else position
+            if position < stop:
                 self.job.counts = counts[0]
                 position = fast.train(&self.job, position, stop)
                 if position < 0:
                     raise FloatingPointError
                 counts[0] = self.job.counts
-            if position == stop:
-                self.perceptron.penalise_if_due()
-                continue
+                if position == stop:
+                    self.perceptron.penalise_if_due()
+                    continue
             mistakes = counts.mistakes
-            self.perceptron.train(self.examples, position, position + 1)
+            self.learner.train_plainly(self.examples, position)
             if self.job.y.wrong:
                 self.job.y.wrong[position] = counts.mistakes > mistakes
             position += 1
@@ -119,7 +125,9 @@ cdef class Run:
         cdef bint dense = job.X.index_size == 0
         if not accelerated or job.X.n_visits * n_epochs < FEWEST_ROWS:
             return 0
-        if job.X.column_step != 1 if dense else p.rule.zero_is_positive or not self.is_contiguous():
+        if dense and (job.X.column_step != 1 or (p.rule.watch_mean and p.K > 1)):
+            return 0
+        if not dense and (p.rule.zero_is_positive or p.rule.watch_mean or not self.is_contiguous()):
             return 0
         self.claimed, job.rule = True, p.rule
         job.y.classes, job.y.sample_weight = start_of(self.examples.labels), start_of(self.examples.sample_weight)
@@ -139,7 +147,8 @@ cdef class Run:
         return self.allocate(dense)
 
     cdef bint is_contiguous(self) except -1:
-        return self.perceptron.weights.is_c_contig() and (self.perceptron.sums is None or self.perceptron.sums.is_c_contig())
+        cdef Perceptron p = self.perceptron
+        return p.weights.is_c_contig() and (p.sums is None or p.sums.is_c_contig())
 
     cdef int allocate(self, bint dense) except -1:
         cdef Training* job = &self.job
@@ -182,7 +191,7 @@ cdef double[:, :] laid_out(double[:, :] weights, Layout layout):
         return weights
     cdef double[:, :] wanted = weights if layout == BY_COLUMN else weights.T
     cdef Py_ssize_t length = wanted.shape[1]
-    cdef double[:, :] room = np.zeros((wanted.shape[0], padded(length) + (8 if layout == BY_COLUMN else 16)))
+    cdef double[:, :] room = zeros((wanted.shape[0], padded(length) + (8 if layout == BY_COLUMN else 16)))
     cdef Py_ssize_t skipped = -<size_t>&room[0, 0] // 8 % 8
     room = room[:, skipped:skipped + length]
     copy(wanted, room)

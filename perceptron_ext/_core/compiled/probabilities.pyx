@@ -31,6 +31,7 @@ def softmax(const double[:, ::1] scores, double temperature, double[:, ::1] out)
     cdef Py_ssize_t size = 1 + VALUES_AT_A_TIME // K
     cdef double[VALUES_AT_A_TIME] tops
     cdef double total
+    cdef bint behind
     expect(scores.shape[0] == n and K == max(2, scores.shape[1]))
     with nogil:
         for lot in range((n + size - 1) // size):
@@ -41,8 +42,8 @@ def softmax(const double[:, ::1] scores, double temperature, double[:, ::1] out)
             for i in range(first, last):
                 total = 0
                 for k in range(K):
-                    if out[i, k] > 1 - 2.0 ** -51 and (0 if k < n_missing else scores[i, k - n_missing]) < tops[i - first]:
-                        out[i, k] = 1 - 2.0 ** -51
+                    behind = (0 if k < n_missing else scores[i, k - n_missing]) < tops[i - first]
+                    out[i, k] = min(out[i, k], 1 - behind * 2.0 ** -51)
                     total += out[i, k]
                 for k in range(K):
                     out[i, k] /= total

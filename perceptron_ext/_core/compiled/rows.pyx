@@ -6,9 +6,9 @@ cimport cython
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.string cimport memcpy
 
-cdef object empty = np.empty, ndarray = np.ndarray
-cdef object FLOAT64 = np.dtype(np.float64), FLOAT32 = np.dtype(np.float32), UINT8 = np.dtype(np.uint8)
-cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64)
+cdef object empty = np.empty, ndarray = np.ndarray, INT32 = np.dtype(np.int32)
+cdef frozenset VALUE_TYPES = frozenset(map(np.dtype, (np.float64, np.float32, np.uint8)))
+cdef frozenset INDEX_TYPES = frozenset(map(np.dtype, (np.int32, np.int64)))
 
 
 cdef object aligned(array):
@@ -63,8 +63,7 @@ cdef class Row:
         values, columns = <tuple>X if sparse else (X, X)
         if type(values) is not ndarray or type(columns) is not ndarray:
             return False
-        dtype = values.dtype
-        if dtype is not FLOAT64 and dtype is not FLOAT32 and dtype is not UINT8:
+        if values.dtype not in VALUE_TYPES:
             return False
         PyObject_GetBuffer(values, &view, PyBUF_STRIDES)
         try:
@@ -80,8 +79,7 @@ cdef class Row:
             PyBuffer_Release(&view)
         if not sparse:
             return True
-        dtype = columns.dtype
-        if dtype is not INT32 and dtype is not INT64:
+        if columns.dtype not in INDEX_TYPES:
             return False
         PyObject_GetBuffer(columns, &view, PyBUF_STRIDES)
         cdef bint canonical = view.ndim == 1 and view.shape[0] == n

@@ -9,7 +9,8 @@ from libc.stdint cimport int64_t
 from .machine cimport Scratch, accelerated, fast
 from .perceptron cimport predict, score
 from .rows cimport Row, Rows, aligned, expect, rows_of
-from .structs cimport CANONICAL, MOST_TILE_ROWS, NOT_CANONICAL, NOT_FINITE, TILE_COLUMNS, Matrix, Scoring, Status, padded
+from .structs cimport (CANONICAL, MOST_TILE_ROWS, NOT_CANONICAL, NOT_FINITE, TILE_COLUMNS, Matrix, Scoring, Status,
+                       padded)
 
 from ..types import NotCanonical
 
@@ -35,7 +36,7 @@ cdef class Scorer:
         with nogil:
             for position in range(scores.shape[0]):
                 rows.read(rows.visited(position), x)
-                self.score(x, per_step, scores[position])
+                self.score_row(x, per_step, scores[position])
 
     def classify(self, X, order, double per_step, out):
         cdef Rows rows = rows_of(X, order, self.weights.shape[0] - 1)
@@ -49,7 +50,7 @@ cdef class Scorer:
         with nogil:
             for position in range(labels.shape[0]):
                 rows.read(rows.visited(position), x)
-                self.score(x, per_step, scores)
+                self.score_row(x, per_step, scores)
                 labels[position] = self.labels[predict(scores)]
 
     @cython.critical_section
@@ -59,13 +60,13 @@ cdef class Scorer:
         if not self.row.read_alone(X, self.weights.shape[0] - 1):
             return -1
         try:
-            self.score(self.row, per_step, self.row_scores)
+            self.score_row(self.row, per_step, self.row_scores)
         except FloatingPointError:
             return -1
         return predict(self.row_scores)
 
-    cdef int score(self, Row x, double per_step, double[::1] scores) except -1 nogil:
-        """The plain score. A stream's is that of its mean weights, which are worked out only where the row needs them."""
+    cdef int score_row(self, Row x, double per_step, double[::1] scores) except -1 nogil:
+        """The plain score. A stream's uses its mean weights, worked out only where the row needs them."""
         cdef Py_ssize_t p, k, bias = self.weights.shape[0] - 1
         cdef double total
         if self.sums is None:
@@ -88,6 +89,7 @@ cdef class Scorer:
         cdef Scratch scratch = Scratch.__new__(Scratch)
         cdef Scoring job = Scoring(X[0], &self.weights[0, 0], self.weights.shape[1], labels, out, NULL, NULL)
         cdef bint many = X.n_visits >= MOST_TILE_ROWS
+        cdef Py_ssize_t width = padded(min(X.d, <Py_ssize_t>TILE_COLUMNS))
         cdef Status status
         cdef bint readable = X.index_size or X.column_step == 1 or (X.row_step == 1 and many and not X.order)
         if not (accelerated and readable and self.sums is None):
@@ -96,7 +98,7 @@ cdef class Scorer:
             return False
         job.scores = <double*>scratch.zeros(padded(job.K) * (MOST_TILE_ROWS if many else 1), sizeof(double))
         if many and not X.index_size:
-            job.tile = <double*>scratch.zeros(MOST_TILE_ROWS * padded(min(X.d, <Py_ssize_t>TILE_COLUMNS)), sizeof(double))
+            job.tile = <double*>scratch.zeros(MOST_TILE_ROWS * width, sizeof(double))
         with nogil:
             status = fast.score(&job)
         if status == NOT_FINITE:

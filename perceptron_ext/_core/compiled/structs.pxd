@@ -31,6 +31,7 @@ cdef struct Rule:
     double eta0, margin, cap_unit, decay, l1
     double threshold  # a row whose functional margin is above this makes no update
     bint capped, joint, fit_intercept, zero_is_positive
+    bint watch_mean  # a stream wants to see each row on which the last and the mean weights disagree
     Py_ssize_t period
     int first_class  # of the classifiers at hand, when threads share the classes out
 
@@ -102,6 +103,19 @@ cdef struct Training:
     RowScratch row
     Float32Weights float32
     double largest_product  # see fast/two_classes.pxd
+
+
+cdef struct StreamColumns:
+    double* statistics
+    const double* centre
+    const double* factor  # NULL without scaling
+    double far
+    bint resist
+    double* draft  # scratch for the statistics, with each row padded
+
+
+cdef enum:
+    STATISTICS_ROWS = 16  # the dense rows that are added to the statistics at a time
 
 
 # Prediction.
@@ -178,6 +192,7 @@ cdef struct FastPaths:  # fast/paths.pyx fills this in, and says what each entry
     void (*row_dots)(const double* weights, Py_ssize_t K, const double* values, const int32_t* columns, Py_ssize_t n,
                      double* out) noexcept nogil
     void (*add_statistics)(const Matrix* X, double* statistics, const double* limits) noexcept nogil
+    Py_ssize_t (*add_stream_statistics)(const Matrix* X, const StreamColumns* columns, Py_ssize_t first) noexcept nogil
     void (*add_extremes)(const Matrix* X, double* extremes) noexcept nogil
     void (*exp)(double* values, Py_ssize_t n) noexcept nogil
     bint (*within)(const Matrix* X, double low, double high) noexcept nogil

@@ -60,8 +60,8 @@ class StreamLearner:
             if calibrating:
                 tracker[3:] = _newton_step(tracker.item(3), tracker.item(4), mean, label, weight)
             if drift and sums is not None and _has_drifted(tracker[1:3], last, mean, label):
-                sums[:], learner.mean_start = 0, now
-                tracker[[0, 1, 2, 4]] = now, 0, 0, 0
+                learner.mean_start = _shorten_mean(sums, now, learner.mean_start)
+                tracker[[0, 1, 2, 4]] = learner.mean_start, 0, 0, 0
             learner.learn(x, columns, last, label, weight, now)
         return learner.mistakes, learner.updates
 
@@ -101,6 +101,14 @@ def _has_drifted(evidence: Floats, last: list[float], mean: list[float], label: 
         gain = (predict(scores) == label) - (predict(mean) == label)
         evidence[place] = max(0, evidence.item(place) + (2 if gain > 0 else 3) * gain)
     return max(evidence.tolist()) >= 16
+
+
+def _shorten_mean(sums: Floats, step: int, mean_start: int) -> int:
+    """Let the mean so far count as only a few steps, and return its new start. A false alarm then costs little."""
+    age = step - mean_start
+    kept = min(age // 4, 16 * sums.size)
+    sums *= kept / max(1, age)
+    return step - kept
 
 
 def _newton_step(temperature: float, curvature: float, scores: list[float], label: int, weight: float) -> list[float]:

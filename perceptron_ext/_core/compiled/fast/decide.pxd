@@ -6,8 +6,8 @@ from libc.math cimport INFINITY, NAN, fabs
 from libc.stdint cimport uint64_t
 
 from ..structs cimport Training, padded
-from .vector cimport (LANES, count_bits, lowest_bit, promise, usually, vabs, vadd, vat_most, vec, vfill, vload, vmax, vmul,
-                      vpeak, vsub)
+from .vector cimport (LANES, count_bits, lowest_bit, promise, usually, vabs, vadd, vat_most, vec, vfill, vload, vmax,
+                      vmul, vpeak, vsub)
 
 cdef enum Verdict:
     UNSURE = -1
@@ -40,7 +40,7 @@ cdef inline int decide(const Training* t, double functional_margin, double bound
 
 cdef inline Settings settings_of(const Training* t) noexcept nogil:
     cdef bint scaled = t.scaling.factor != NULL, averaged = t.weights.sums != NULL, shuffled = t.X.order != NULL
-    if not t.rule.fit_intercept:
+    if not t.rule.fit_intercept or t.rule.watch_mean:
         return OTHER
     if scaled and averaged and shuffled and t.rule.capped:
         return DEFAULT
@@ -55,7 +55,7 @@ cdef inline void assume(Training* t, Settings settings) noexcept nogil:
     if settings == DEFAULT:
         promise(t.scaling.factor != NULL and t.weights.sums != NULL and t.X.order != NULL)
     if settings != OTHER:
-        t.rule.fit_intercept, t.rule.capped = True, settings == DEFAULT
+        t.rule.fit_intercept, t.rule.watch_mean, t.rule.capped = True, False, settings == DEFAULT
 
 
 cdef inline int class_of(const Training* t, Py_ssize_t i) noexcept nogil:
@@ -110,7 +110,8 @@ cdef inline Decision decide_each(const Training* t, const double* scores, Py_ssi
             t.classes.moved[decision.n_moved] = 64 * word + lowest_bit(close)
             decision.n_moved += 1
             close &= close - 1
-    decision.verdict = UNSURE if bound != 0 and unsure else WITHIN_MARGIN + (wrong != 0) if decision.n_moved else NO_UPDATE
+    decision.verdict = WITHIN_MARGIN + (wrong != 0) if decision.n_moved else NO_UPDATE
+    decision.verdict = UNSURE if bound != 0 and unsure else decision.verdict
     return decision
 
 

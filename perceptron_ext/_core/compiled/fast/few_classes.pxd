@@ -7,8 +7,8 @@ from ..structs cimport MOST_CLASSES, MOST_COLUMNS, Training, padded
 from .decide cimport NO_UPDATE, TEXTBOOK, Decision, class_of, count_update, decide_classes, settings_of
 from .matrix cimport prefetch_bytes, vectors_for, visited
 from .update cimport Direction, add_vector, against, dated, dense_direction, rate_of, share_of, vector_at
-from .vector cimport (LANES, count_bits, lowest_bit, prefetch, usually, vadd, vat_most, vec, vfill, vfirst, vfma, vif_bit, vload, vmul,
-                      vstore, vsum)
+from .vector cimport (LANES, count_bits, lowest_bit, prefetch, usually, vadd, vat_most, vec, vfill, vfirst, vfma,
+                      vif_bit, vload, vmul, vstore, vsum)
 
 
 cdef inline void prefetch_row(const Training* t, const char* values, Py_ssize_t position) noexcept nogil:
@@ -59,8 +59,8 @@ cdef inline void add_to_lanes(const Training* t, const double* x, double bias_di
         add_vector(t.classes.bias, NULL, starts[v], vfill(bias_direction), rates[v], vfill(0))
 
 
-cdef inline bint update_jointly(const Training* t, const double* x, Py_ssize_t i, Decision decision, Direction direction,
-                                Py_ssize_t n_few) noexcept nogil:
+cdef inline bint update_jointly(const Training* t, const double* x, Py_ssize_t i, Decision decision,
+                                Direction direction, Py_ssize_t n_few) noexcept nogil:
     """Move just the vectors that hold the two classes. False, with no change, if a capped step is in doubt."""
     cdef double share = 1, length = direction.squared_length + t.rule.fit_intercept
     cdef Py_ssize_t label = class_of(t, i), rival = decision.rival
@@ -86,7 +86,7 @@ cdef inline bint update_each(const Training* t, const double* x, Py_ssize_t i, c
     cdef double[MOST_CLASSES] shares
     cdef Py_ssize_t[MOST_CLASSES] starts
     cdef vec[MOST_CLASSES] rates
-    cdef double rate = rate_of(t, i), length = direction.squared_length + t.rule.fit_intercept
+    cdef double own_rate, rate = rate_of(t, i), length = direction.squared_length + t.rule.fit_intercept
     cdef Py_ssize_t k, v, label = class_of(t, i)
     cdef uint64_t left = decision.moved if t.rule.capped else 0
     while left:
@@ -102,7 +102,8 @@ cdef inline bint update_each(const Training* t, const double* x, Py_ssize_t i, c
     left = decision.moved if t.weights.sums else 0
     while left:
         k, left = lowest_bit(left), left & (left - 1)
-        add_to_sums(t, x, k, (rate if k == label else against(t, i, rate)) * (shares[k] if t.rule.capped else 1), direction.bias)
+        own_rate = rate if k == label else against(t, i, rate)
+        add_to_sums(t, x, k, own_rate * shares[k] if t.rule.capped else own_rate, direction.bias)
     return True
 
 

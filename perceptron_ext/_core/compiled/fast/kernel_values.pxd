@@ -49,6 +49,7 @@ cdef inline void strip_dots(const SupportRows* support, const int32_t* rows, int
                             const int32_t* line_of, vec* out) noexcept nogil:
     """A strip's dot products with support rows that have the same columns. Their zeros would change no sum."""
     cdef vec[16] totals
+    cdef vec product
     cdef const double* values[4]
     cdef const int32_t* columns = support.columns + support.starts[rows[0]]
     cdef const double* line
@@ -62,12 +63,14 @@ cdef inline void strip_dots(const SupportRows* support, const int32_t* rows, int
         line = strip + <Py_ssize_t>line_of[columns[p]] * STRIP
         for r in range(n_rows):
             for v in range(VECTORS):
-                totals[r * VECTORS + v] = vadd(totals[r * VECTORS + v], vmul(vload(line + v * LANES), vfill(values[r][p])))
+                product = vmul(vload(line + v * LANES), vfill(values[r][p]))
+                totals[r * VECTORS + v] = vadd(totals[r * VECTORS + v], product)
     for r in range(n_rows * VECTORS):
         out[r] = totals[r]
 
 
-cdef inline void kernel_values(const SupportRows* support, Py_ssize_t row, const double* lengths, vec* out) noexcept nogil:
+cdef inline void kernel_values(const SupportRows* support, Py_ssize_t row, const double* lengths,
+                               vec* out) noexcept nogil:
     """Turn a strip's dot products with one support row into kernel values, in place."""
     cdef vec x
     cdef int v, _power

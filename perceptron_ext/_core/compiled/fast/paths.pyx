@@ -7,7 +7,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
-from ..structs cimport BY_COLUMN, CANONICAL, Block, FastPaths, Form, Matrix, Scoring, Status, Training
+from ..structs cimport BY_COLUMN, CANONICAL, Block, FastPaths, Form, Matrix, Scoring, Status, StreamColumns, Training
 from .decide cimport enter_classes, leave_classes
 from .few_classes cimport train_few_classes
 from .kernel_block cimport add_block_terms, count_block_lines, lay_out_strip
@@ -18,7 +18,7 @@ from .predict cimport score_dense, score_sparse
 from .row_scores cimport row_dots
 from .shuffle cimport shuffle_rows
 from .sparse_training cimport train_sparse_classes, train_sparse_two_classes
-from .statistics cimport add_dense_extremes, add_dense_statistics, add_sparse_statistics
+from .statistics cimport add_dense_extremes, add_dense_statistics, add_ordinary_rows, add_sparse_statistics
 from .two_classes cimport train_two_classes
 from .unsorted cimport LOT, copy_sorted
 from .vector cimport value_t, vec
@@ -31,6 +31,10 @@ cdef struct Visits:
 cdef struct Statistics:
     double* values
     const double* limits
+
+cdef struct StreamRows:
+    const StreamColumns* columns
+    Py_ssize_t first
 
 cdef struct Extremes:
     double* values
@@ -46,6 +50,7 @@ ctypedef fused job_t:
     Visits
     Scoring
     Statistics
+    StreamRows
     Extremes
     Range
     Sorted
@@ -66,6 +71,8 @@ cdef Py_ssize_t on_dense(job_t* job, const Matrix* X, const value_t* values) noe
     elif job_t is Statistics:
         add_dense_statistics(X, values, job.values, job.limits)
         return 0
+    elif job_t is StreamRows:
+        return add_ordinary_rows(X, values, job.columns, job.first)
     elif job_t is Extremes:
         add_dense_extremes(X, values, job.values)
         return 0
@@ -78,7 +85,8 @@ cdef Py_ssize_t on_dense(job_t* job, const Matrix* X, const value_t* values) noe
         return 0  # dense rows are sorted
 
 
-cdef Py_ssize_t on_sparse(job_t* job, const Matrix* X, const sparse_value_t* values, const index_t* columns) noexcept nogil:
+cdef Py_ssize_t on_sparse(job_t* job, const Matrix* X, const sparse_value_t* values,
+                          const index_t* columns) noexcept nogil:
     cdef const index_t* starts = <const index_t*>X.starts
     cdef Py_ssize_t lot, start
     if job_t is Visits:
@@ -100,7 +108,7 @@ cdef Py_ssize_t on_sparse(job_t* job, const Matrix* X, const sparse_value_t* val
                 return False
         return True
     else:
-        return 0  # the extremes of sparse rows have no fast path
+        return 0  # only dense rows have these fast paths
 
 
 cdef Py_ssize_t run(job_t* job, const Matrix* X) noexcept nogil:
@@ -140,6 +148,11 @@ cdef Status score(Scoring* job) noexcept nogil:
 cdef void add_statistics(const Matrix* X, double* statistics, const double* limits) noexcept nogil:
     cdef Statistics job = Statistics(statistics, limits)
     run(&job, X)
+
+
+cdef Py_ssize_t add_stream_statistics(const Matrix* X, const StreamColumns* columns, Py_ssize_t first) noexcept nogil:
+    cdef StreamRows job = StreamRows(columns, first)
+    return run(&job, X)
 
 
 cdef void add_extremes(const Matrix* X, double* extremes) noexcept nogil:
@@ -194,9 +207,9 @@ cdef bint lay_out(Block* block) noexcept nogil:
     return True
 
 
-cdef FastPaths table
-table.train, table.score, table.add_statistics, table.within = train, score, add_statistics, within
-table.add_extremes, table.row_dots, table.exp = add_extremes, dots, exp
-table.form, table.sort_rows, table.shuffle = form, sort_rows, shuffle_rows
-table.count_lines, table.lay_out, table.add_terms, table.strip_rows = count_block_lines, lay_out, add_block_terms, STRIP
+cdef FastPaths table = FastPaths(
+    train=train, score=score, row_dots=dots, add_statistics=add_statistics, add_stream_statistics=add_stream_statistics,
+    add_extremes=add_extremes, exp=exp, within=within, form=form, sort_rows=sort_rows, shuffle=shuffle_rows,
+    count_lines=count_block_lines, lay_out=lay_out, add_terms=add_block_terms, strip_rows=STRIP,
+)
 PATHS = PyCapsule_New(&table, NULL, NULL)

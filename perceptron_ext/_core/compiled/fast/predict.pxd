@@ -5,8 +5,8 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t
 
-from ..structs cimport (BROKEN, CANONICAL, DONE, MOST_TILE_ROWS, NOT_CANONICAL, NOT_FINITE, TILE_COLUMNS, UNSORTED, Form,
-                        Matrix, Scoring, Status)
+from ..structs cimport (BROKEN, CANONICAL, DONE, MOST_TILE_ROWS, NOT_CANONICAL, NOT_FINITE, TILE_COLUMNS, UNSORTED,
+                        Form, Matrix, Scoring, Status)
 from .matrix cimport Span, form_of, index_t, prefetch_bytes, span_of, vectors_for, visited
 from .row_scores cimport columns_ahead, row_dot, row_dots
 from .unsorted cimport LOT, classify_as_stored, unsorted_dots
@@ -99,7 +99,8 @@ cdef inline bint finish_lanes(const Scoring* job, double* scores, Py_ssize_t pos
     return vat_most(check, zero) == (1 << LANES) - 1
 
 
-cdef inline bint score_tile(const Scoring* job, const value_t* values, Py_ssize_t position, Py_ssize_t K) noexcept nogil:
+cdef inline bint score_tile(const Scoring* job, const value_t* values, Py_ssize_t position,
+                            Py_ssize_t K) noexcept nogil:
     cdef const double* weights
     cdef Py_ssize_t j = 0, k, width
     while j < job.X.d:

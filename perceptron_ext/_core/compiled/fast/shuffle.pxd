@@ -42,7 +42,8 @@ cdef inline void permute(int32_t* out, uint32_t n, uint64_t key) noexcept nogil:
         filled = sift(out, filled, n, batch)
 
 
-cdef inline void shuffle_rows(int32_t* out, Py_ssize_t n, uint64_t seed, uint64_t epoch, int32_t* blocks) noexcept nogil:
+cdef inline void shuffle_rows(int32_t* out, Py_ssize_t n, uint64_t seed, uint64_t epoch,
+                              int32_t* blocks) noexcept nogil:
     """`blocks` has room for the order of the blocks, and then for that of a window's rows."""
     cdef uint64_t key = scramble(scramble(seed, 0), epoch)
     cdef Py_ssize_t n_blocks = (n + BLOCK_ROWS - 1) // BLOCK_ROWS

@@ -3,35 +3,47 @@
 # An entry's key is its column, and below that its place in the row, so equal columns keep their order.
 
 from libc.stdint cimport uint32_t, uint64_t
-from libc.stdlib cimport qsort
+from libc.stdlib cimport free, malloc, qsort
+from libc.string cimport memset
 
 from ..structs cimport Matrix
 from .matrix cimport Span, index_t, span_of
 from .vector cimport FLOATS, keys, kif_bit, kload, kmax, kmin, kstore, kswap, usually
 
 cdef enum:
-    SHORT_ROW = 2 * FLOATS
+    SHORT_ROW = 2 * FLOATS  # shorter rows are padded to this, so that their lengths need no branch
 
 
-cdef inline keys exchange(keys k, int partner, int bit) noexcept nogil:
-    """Lanes i and i ^ partner compare their keys, and the one whose number has the bit takes the larger."""
-    cdef keys other = kswap(k, partner)
-    return kif_bit(bit, kmax(k, other), kmin(k, other))
+cdef inline void exchange(keys* k, int n, int partner, int bit) noexcept nogil:
+    """In each of n vectors, lanes i and i ^ partner compare their keys, and the one with the bit takes the larger."""
+    cdef keys other
+    cdef int v
+    for v in range(n if bit < FLOATS else 0):
+        other = kswap(k[v], partner)
+        k[v] = kif_bit(bit, kmax(k[v], other), kmin(k[v], other))
 
 
-cdef inline keys merge_lanes(keys k, int size) noexcept nogil:
+cdef inline void merge_lanes(keys* k, int n, int size) noexcept nogil:
     """Sort each run of `size` lanes, whose keys rise and then fall, or the reverse."""
-    k = exchange(k, 8, 8) if size > 8 else k
-    k = exchange(k, 4, 4) if size > 4 else k
-    k = exchange(k, 2, 2) if size > 2 else k
-    return exchange(k, 1, 1)
+    exchange(k, n * (size > 8), 8, 8)
+    exchange(k, n * (size > 4), 4, 4)
+    exchange(k, n * (size > 2), 2, 2)
+    exchange(k, n, 1, 1)
 
 
-cdef inline keys sort_lanes(keys k) noexcept nogil:
-    k = exchange(k, 1, 1)
-    k = merge_lanes(exchange(k, 3, 2), 2) if FLOATS > 2 else k
-    k = merge_lanes(exchange(k, 7, 4), 4) if FLOATS > 4 else k
-    return merge_lanes(exchange(k, 15, 8), 8) if FLOATS > 8 else k
+cdef inline void sort_four_vectors(uint32_t* start) noexcept nogil:
+    """Sort each vector by itself. Four go step by step together, so that no step waits for the one before."""
+    cdef keys[4] k
+    cdef int v, size
+    for v in range(4):
+        k[v] = kload(start + v * FLOATS)
+    exchange(k, 4, 1, 1)
+    for v in range((FLOATS > 2) + (FLOATS > 4) + (FLOATS > 8)):
+        size = 2 << v
+        exchange(k, 4, 2 * size - 1, size)
+        merge_lanes(k, 4, size)
+    for v in range(4):
+        kstore(start + v * FLOATS, k[v])
 
 
 cdef inline void exchange_vectors(uint32_t* row, Py_ssize_t n_vectors, Py_ssize_t bit, bint mirrored) noexcept nogil:
@@ -47,19 +59,22 @@ cdef inline void exchange_vectors(uint32_t* row, Py_ssize_t n_vectors, Py_ssize_
         high = (high + 1) | bit
 
 
-cdef inline void sort_row(const index_t* columns, uint32_t n, Py_ssize_t n_readable, Py_ssize_t n_vectors, int shift,
-                          uint32_t* row) noexcept nogil:
-    """Write the places of a row's n entries in order of their columns. A place takes `shift` bits."""
-    cdef Py_ssize_t v, bit, half = 1
+cdef inline void write_keys(const index_t* columns, uint32_t n, Py_ssize_t n_readable, uint32_t length, int shift,
+                            uint32_t* row) noexcept nogil:
+    """Write a row's n keys, and pad them to `length` with the largest. A place takes `shift` bits."""
     cdef uint32_t p
-    if usually(n_readable >= n_vectors * FLOATS):  # reading past the row's end keeps its length out of the loop
-        for p in range(<uint32_t>(n_vectors * FLOATS)):
+    if usually(n_readable >= length):  # reading past the row's end keeps its length out of the loop
+        for p in range(length):
             row[p] = <uint32_t>columns[p] << shift | p | -<uint32_t>(p >= n)
     else:
-        for v in range(n_vectors * FLOATS):
-            row[v] = <uint32_t>columns[min(v, n - 1)] << shift | v if v < n else 0xFFFFFFFFU
-    for v in range(n_vectors):
-        kstore(row + v * FLOATS, sort_lanes(kload(row + v * FLOATS)))
+        for p in range(length):
+            row[p] = <uint32_t>columns[p] << shift | p if p < n else 0xFFFFFFFFU
+
+
+cdef inline void merge_vectors(uint32_t* row, Py_ssize_t n_vectors, int shift, uint32_t* places) noexcept nogil:
+    """Merge a row's sorted vectors into runs of two, four and so on, and write the places that the keys hold."""
+    cdef Py_ssize_t v, bit, half = 1
+    cdef keys k
     while half < n_vectors:
         exchange_vectors(row, n_vectors, half, True)
         bit = half // 2
@@ -67,41 +82,78 @@ cdef inline void sort_row(const index_t* columns, uint32_t n, Py_ssize_t n_reada
             exchange_vectors(row, n_vectors, bit, False)
             bit //= 2
         for v in range(n_vectors):
-            kstore(row + v * FLOATS, merge_lanes(kload(row + v * FLOATS), FLOATS))
+            k = kload(row + v * FLOATS)
+            merge_lanes(&k, 1, FLOATS)
+            kstore(row + v * FLOATS, k)
         half *= 2
-    for p in range(<uint32_t>(n_vectors * FLOATS)):
-        row[p] &= (1U << shift) - 1
+    for v in range(n_vectors * FLOATS):
+        places[v] = row[v] & ((1U << shift) - 1)
 
 
 cdef inline int compare(const void* a, const void* b) noexcept nogil:
     return ((<const uint64_t*>a)[0] > (<const uint64_t*>b)[0]) - ((<const uint64_t*>a)[0] < (<const uint64_t*>b)[0])
 
 
-cdef inline Py_ssize_t room_to_sort(Py_ssize_t n_values) noexcept nogil:
-    """The bytes that `sort_places` needs for so many entries."""
-    return (n_values + SHORT_ROW) * (sizeof(uint32_t) + sizeof(uint64_t))
+cdef inline bint sort_long_row(const index_t* columns, Py_ssize_t n, uint32_t* places) noexcept nogil:
+    """For a row whose column and place do not fit 32 bits together. False for lack of memory."""
+    cdef uint64_t* long_keys = <uint64_t*>malloc(n * sizeof(uint64_t))
+    cdef Py_ssize_t p
+    if not long_keys:
+        return False
+    for p in range(n):
+        long_keys[p] = <uint64_t>columns[p] << 32 | p
+    qsort(long_keys, n, sizeof(uint64_t), compare)
+    for p in range(n):
+        places[p] = <uint32_t>long_keys[p]
+    free(long_keys)
+    return True
 
 
-cdef inline void sort_places(const Matrix* X, const index_t* columns, Py_ssize_t first, Py_ssize_t last,
-                             uint32_t* places) noexcept nogil:
-    """For each of these rows in turn, write the places of its entries in order of their columns."""
-    cdef Py_ssize_t i, p, n, start = span_of(X, columns, first).start, stop = span_of(X, columns, last - 1).stop
-    cdef uint64_t* long_keys = <uint64_t*>(places + (stop - start + SHORT_ROW) // 2 * 2)
+cdef inline Py_ssize_t padded_length(Py_ssize_t n) noexcept nogil:
+    return max(<Py_ssize_t>SHORT_ROW, (n + FLOATS - 1) & -FLOATS)
+
+
+cdef inline uint32_t* sorted_places(const Matrix* X, const index_t* columns, Py_ssize_t first,
+                                    Py_ssize_t last) noexcept nogil:
+    """For each of these rows in turn, the places of its entries in order of their columns.
+
+    The caller frees the result. It is NULL if there is no memory for it.
+    """
+    cdef Py_ssize_t i, p, n, n_values = span_of(X, columns, last - 1).stop - span_of(X, columns, first).start
+    cdef Py_ssize_t room = n_values + (last - first + 2) * SHORT_ROW, filled = 0, done = 0
+    cdef uint32_t* places = <uint32_t*>malloc(room * sizeof(uint32_t)) if room < 1LL << 31 else NULL
+    cdef uint32_t* all_keys = <uint32_t*>malloc(room * sizeof(uint32_t)) if places else NULL
     cdef int shift = 0
     cdef Span row
-    while shift < 31 and X.d << (shift + 1) <= 1LL << 32:
+    if not all_keys:
+        free(places)
+        return NULL
+    while shift < 31 and <uint64_t>X.d << (shift + 1) <= 1ULL << 32:
         shift += 1
     for i in range(first, last):
         row = span_of(X, columns, i)
         n = row.stop - row.start
-        if usually(n <= SHORT_ROW and SHORT_ROW <= 1LL << shift):
-            sort_row(columns + row.start, n, X.n_values - row.start, 2, shift, places)
-        elif n <= 1LL << shift:
-            sort_row(columns + row.start, n, X.n_values - row.start, (n + FLOATS - 1) // FLOATS, shift, places)
-        else:  # the column and the place do not fit 32 bits together
-            for p in range(n):
-                long_keys[p] = <uint64_t>columns[row.start + p] << 32 | p
-            qsort(long_keys, n, sizeof(uint64_t), compare)
-            for p in range(n):
-                places[p] = <uint32_t>long_keys[p]
-        places += n
+        if usually(n <= SHORT_ROW):
+            write_keys(columns + row.start, n, X.n_values - row.start, SHORT_ROW, shift, all_keys + filled)
+        else:
+            write_keys(columns + row.start, n, X.n_values - row.start, padded_length(n), shift, all_keys + filled)
+        filled += padded_length(n)
+    memset(all_keys + filled, 0, 4 * FLOATS * sizeof(uint32_t))
+    for p in range((filled + 4 * FLOATS - 1) // (4 * FLOATS)):
+        sort_four_vectors(all_keys + p * 4 * FLOATS)
+    filled = 0
+    for i in range(first, last):
+        row = span_of(X, columns, i)
+        n = row.stop - row.start
+        if not usually(n <= 1LL << shift):
+            if not sort_long_row(columns + row.start, n, places + done):
+                free(places)
+                places = NULL
+                break
+        elif usually(n <= SHORT_ROW):
+            merge_vectors(all_keys + filled, 2, shift, places + done)
+        else:
+            merge_vectors(all_keys + filled, padded_length(n) // FLOATS, shift, places + done)
+        filled, done = filled + padded_length(n), done + n
+    free(all_keys)
+    return places

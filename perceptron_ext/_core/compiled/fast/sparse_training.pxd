@@ -121,7 +121,8 @@ cdef inline Py_ssize_t train_sparse_classes(Training* job, const value_t* values
             if not set_rates(&t, row.i, scores, decision, 0, direction):
                 break
             for m in range(decision.n_moved):
-                update(&t, values + row.start, columns + row.start, n, t.classes.moved[m], t.classes.rates[m], direction)
+                update(&t, values + row.start, columns + row.start, n, t.classes.moved[m], t.classes.rates[m],
+                       direction)
             count_update(&t, decision, position)
         t.counts.step += 1
         position += 1

@@ -1,10 +1,13 @@
-# The column statistics of ../statistics.pyx. Lanes hold different columns, so each column's sums keep their order.
+# The column statistics of ../statistics.pyx and ../stream.pyx.
+# Lanes hold different columns, so each column's sums keep their order.
 
 from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy
 
-from ..structs cimport N_EXTREMES, Matrix, padded
+from ..structs cimport N_EXTREMES, STATISTICS_ROWS, Matrix, StreamColumns, padded
 from .matrix cimport Span, index_t, span_of, vectors_for, visited
-from .vector cimport LANES, prefetch, value_t, vabs, vadd, vec, vfill, vfirst, vif_less, vload, vmax, vmul, vstore, vsub
+from .vector cimport (LANES, prefetch, value_t, vabs, vadd, vat_most, vdiv, vec, vfill, vfirst, vif_less, vload, vmax,
+                      vmul, vstore, vsub)
 
 
 cdef inline void add_columns(const Matrix* X, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t j,
@@ -12,7 +15,8 @@ cdef inline void add_columns(const Matrix* X, const value_t* values, Py_ssize_t 
     """Up to LANES columns of a few dense rows, with their statistics held in registers."""
     cdef Py_ssize_t d = X.d, left = d - j, position, part, lane
     cdef vec zero = vfill(0), tiniest = vfill(5e-324), x, size, offset
-    cdef vec typical = vfirst(limits + j, left) if limits else zero, reach = vfirst(limits + d + j, left) if limits else zero
+    cdef vec typical = vfirst(limits + j, left) if limits else zero
+    cdef vec reach = vfirst(limits + d + j, left) if limits else zero
     cdef vec[4] held
     cdef double[LANES] lanes
     cdef const value_t* row
@@ -40,10 +44,55 @@ cdef inline void add_columns(const Matrix* X, const value_t* values, Py_ssize_t 
 cdef inline void add_dense_statistics(const Matrix* shared, const value_t* values, double* statistics,
                                       const double* limits) noexcept nogil:
     cdef Matrix X = shared[0]  # a local copy can stay in registers
-    cdef Py_ssize_t lot, v
-    for lot in range((X.n_visits + 15) // 16):
+    cdef Py_ssize_t lot, first, v
+    for lot in range((X.n_visits + STATISTICS_ROWS - 1) // STATISTICS_ROWS):
+        first = lot * STATISTICS_ROWS
         for v in range(vectors_for(X.d)):
-            add_columns(&X, values, 16 * lot, min(16 * lot + 16, X.n_visits), v * LANES, statistics, limits)
+            add_columns(&X, values, first, min(first + STATISTICS_ROWS, X.n_visits), v * LANES, statistics, limits)
+
+
+cdef inline bint draft_stream_columns(const Matrix* X, const value_t* values, const StreamColumns* s, Py_ssize_t first,
+                                      Py_ssize_t j) noexcept nogil:
+    """`add_columns` for a stream, into the draft. False if a value is far, clipped, or among a column's first three."""
+    cdef Py_ssize_t position, d = X.d, left = d - j
+    cdef vec count = vfirst(s.statistics + j, left), start = vfirst(s.statistics + d + j, left)
+    cdef vec total = vfirst(s.statistics + 2 * d + j, left), squares = vfirst(s.statistics + 3 * d + j, left)
+    cdef vec zero = vfill(0), tiniest = vfill(5e-324), x, offset, shift, variance, gap, limit
+    cdef vec centre = vfirst(s.centre + j, left) if s.factor else zero
+    cdef vec factor = vfirst(s.factor + j, left) if s.factor else zero
+    cdef unsigned is_zero, near, plain, ordinary = (1 << LANES) - 1, known = vat_most(vfill(3), count)
+    for position in range(first, first + STATISTICS_ROWS):
+        x = vfirst(values + visited(X, position) * X.row_step + j, left)
+        is_zero, offset, plain = vat_most(vabs(x), zero), vif_less(vabs(x), tiniest, zero, vsub(x, start)), known
+        near = vat_most(vabs(vmul(vsub(x, centre), factor)), vfill(s.far))
+        if s.resist:
+            shift = vdiv(total, count)
+            gap, variance = vsub(offset, shift), vsub(vdiv(squares, count), vmul(shift, shift))
+            limit = vmul(vmul(vadd(start, shift), vadd(start, shift)), vfill(1.0 / 16))
+            limit = vmul(vif_less(zero, variance, variance, limit), vmax(vfill(64), vmul(count, vfill(1.0 / 32))))
+            near, plain = near | is_zero, plain & vat_most(vmul(gap, gap), limit)
+        ordinary &= near & (plain | is_zero)
+        count = vadd(count, vif_less(vabs(x), tiniest, zero, vfill(1)))
+        total, squares = vadd(total, offset), vadd(squares, vmul(offset, offset))
+    vstore(s.draft + j, count)
+    vstore(s.draft + padded(d) + j, start)
+    vstore(s.draft + 2 * padded(d) + j, total)
+    vstore(s.draft + 3 * padded(d) + j, squares)
+    return ordinary == (1 << LANES) - 1
+
+
+cdef inline Py_ssize_t add_ordinary_rows(const Matrix* X, const value_t* values, const StreamColumns* s,
+                                         Py_ssize_t first) noexcept nogil:
+    """Add lots of dense rows to a stream's statistics while all their values are ordinary. Returns where that ends."""
+    cdef Py_ssize_t v, part
+    while first + STATISTICS_ROWS <= X.n_visits:
+        for v in range(vectors_for(X.d)):
+            if not draft_stream_columns(X, values, s, first, v * LANES):
+                return first
+        for part in range(4):
+            memcpy(s.statistics + part * X.d, s.draft + part * padded(X.d), X.d * sizeof(double))
+        first += STATISTICS_ROWS
+    return first
 
 
 cdef inline void add_sparse_statistics(const Matrix* X, const value_t* values, const index_t* columns,

@@ -6,6 +6,7 @@
 # added last: it rounds a score near the margin by only u times the margin.
 
 from libc.float cimport DBL_MAX
+from libc.math cimport copysign, fabs
 from libc.stdint cimport int32_t, uint8_t
 
 from ..structs cimport Training
@@ -35,6 +36,15 @@ cdef inline void update(const Training* t, const value_t* x, double rate, double
         direction = vload(t.row.direction + v * LANES) if t.scaling.factor else vector_at(x, t.X.d, v, n_vectors)
         add_vector(t.weights.values, t.weights.sums, v * LANES, direction, rates, dated_rates)
     add_to_bias(t, 0, rate, bias_direction)
+
+
+cdef inline bint mean_agrees(const Training* t, const value_t* x, double score, double bound) noexcept nogil:
+    """Whether the mean weights surely give a row's score the sign that the last weights give it."""
+    cdef Dot dot = quick_dot(x, t.weights.sums, t.X.d, vectors_for(t.X.d), x)
+    cdef double age = max(1, t.counts.step - t.counts.mean_start), bias_sum = t.classes.bias_sums[0]
+    cdef double mean = age * score - (vsum(dot.total) + bias_sum)  # times the age
+    cdef double magnitude = t.X.d * vpeak(dot.largest) + fabs(bias_sum) + age * fabs(score)
+    return fabs(score) > bound and copysign(1, score) * mean > error_bound(magnitude, t.X.d) + age * bound
 
 
 cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const int32_t* order, Py_ssize_t first,
@@ -74,6 +84,9 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
                 break
         y = SIGNS[t.y.classes[i]]
         functional_margin = y * (vsum(dot.total) + bias)
+        t.counts.step = job.counts.step + position - first
+        if t.rule.watch_mean and not mean_agrees(&t, x, y * functional_margin, bound):
+            break
         verdict = decide(&t, functional_margin, bound)
         if verdict != NO_UPDATE:
             if settings != DEFAULT:
@@ -82,7 +95,6 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
                 share = share_of(&t, functional_margin, bound, direction.squared_length + t.rule.fit_intercept)
             if not usually(verdict != UNSURE and share != 0):
                 break
-            t.counts.step = job.counts.step + position - first
             update(&t, x, y * rate_of(&t, i) * share, direction.bias, n_vectors)
             t.counts.mistakes += settings == TEXTBOOK or verdict == MISTAKE
             t.counts.updates += 1

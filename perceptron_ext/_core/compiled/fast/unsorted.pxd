@@ -3,26 +3,16 @@
 
 from libc.math cimport fabs
 from libc.stdint cimport uint32_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 
 from ..structs cimport Matrix, Scoring
 from .matrix cimport Span, index_t, span_of
 from .quick_score cimport error_bound
-from .sort cimport room_to_sort, sort_places
+from .sort cimport sorted_places
 from .vector cimport value_t
 
 cdef enum:
     LOT = 256  # rows
-
-
-cdef inline uint32_t* sorted_places(const Matrix* X, const index_t* columns, Py_ssize_t first,
-                                    Py_ssize_t last) noexcept nogil:
-    """`sort_places`, in memory that the caller frees. NULL if there is none, or the rows are absurdly long."""
-    cdef Py_ssize_t n_values = span_of(X, columns, last - 1).stop - span_of(X, columns, first).start
-    cdef uint32_t* places = <uint32_t*>malloc(room_to_sort(n_values)) if n_values < 1LL << 31 else NULL
-    if places:
-        sort_places(X, columns, first, last, places)
-    return places
 
 
 cdef inline bint copy_sorted(const Matrix* X, const value_t* values, const index_t* columns, Py_ssize_t first,

@@ -30,7 +30,10 @@ cdef inline double dated(const Training* t, double rate) noexcept nogil:
 
 
 cdef inline int64_t halvings(double room, double step) noexcept nogil:
-    """How often a step must be halved to fit the room. Positive doubles subtract as their bits to the log₂ of a ratio."""
+    """How often a step must be halved to fit the room.
+
+    Subtracting the bits of two positive doubles leaves the whole part of their ratio's log₂ in the exponent.
+    """
     cdef int64_t room_bits, step_bits
     memcpy(&room_bits, &room, 8)
     memcpy(&step_bits, &step, 8)
@@ -38,7 +41,7 @@ cdef inline int64_t halvings(double room, double step) noexcept nogil:
 
 
 cdef inline double share_of(const Training* t, double functional_margin, double bound, double length) noexcept nogil:
-    """`Perceptron.share`, or 0 if it is in doubt. `length` is the squared length with its bias term, for all classes moved.
+    """`Perceptron.share`, or 0 if it is in doubt. `length` counts the bias term, and each class that moves.
 
     The squares are not negative, so their sum in any order is within 2 d u of the defined one, as a share of it. The
     tolerance covers that, and the few roundings here. The share is certain if both ends of both ranges give it.
@@ -74,7 +77,8 @@ cdef inline vec vector_at(const value_t* x, Py_ssize_t d, Py_ssize_t v, Py_ssize
     return vload(x + v * LANES) if v + 1 < n_vectors else vfirst(x + v * LANES, d - v * LANES)
 
 
-cdef inline vec add_vector(double* weights, double* sums, Py_ssize_t at, vec x, vec rate, vec dated_rate) noexcept nogil:
+cdef inline vec add_vector(double* weights, double* sums, Py_ssize_t at, vec x, vec rate,
+                           vec dated_rate) noexcept nogil:
     """w += rate * x on one vector, and the same for the sums. Returns the new weights."""
     cdef vec w = vadd(vload(weights + at), vmul(rate, x))
     vstore(weights + at, w)
@@ -106,7 +110,8 @@ cdef inline Direction dense_direction(const Training* t, const value_t* x, Py_ss
         for part in range(n_parts):
             v = eighth * n_parts + part
             if v < n_vectors:
-                centre, factor = vector_at(t.scaling.centre, d, v, n_vectors), vector_at(t.scaling.factor, d, v, n_vectors)
+                centre = vector_at(t.scaling.centre, d, v, n_vectors)
+                factor = vector_at(t.scaling.factor, d, v, n_vectors)
                 scaled = vmul(vsub(vector_at(x, d, v, n_vectors), centre), factor)
                 direction, squares = vmul(scaled, factor), vfma(scaled, scaled, squares)
                 vstore(t.row.direction + v * LANES, direction)

@@ -58,6 +58,7 @@ typedef __m512d vec;
 #define vadd _mm512_add_pd
 #define vsub _mm512_sub_pd
 #define vmul _mm512_mul_pd
+#define vdiv _mm512_div_pd
 #define vfma _mm512_fmadd_pd
 #define vabs _mm512_abs_pd
 #define vmax _mm512_max_pd
@@ -123,6 +124,7 @@ typedef __m256d vec;
 #define vadd _mm256_add_pd
 #define vsub _mm256_sub_pd
 #define vmul _mm256_mul_pd
+#define vdiv _mm256_div_pd
 #define vfma _mm256_fmadd_pd
 #define vmax _mm256_max_pd
 PX vec vabs(vec a) { return _mm256_andnot_pd(vfill(-0.0), a); }
@@ -182,6 +184,7 @@ typedef float64x2_t vec;
 #define vadd vaddq_f64
 #define vsub vsubq_f64
 #define vmul vmulq_f64
+#define vdiv vdivq_f64
 #define vabs vabsq_f64
 #define vmax vmaxq_f64
 #define vevens vuzp1q_f64
@@ -236,6 +239,7 @@ typedef double vec;
 #define vadd(a, b) ((a) + (b))
 #define vsub(a, b) ((a) - (b))
 #define vmul(a, b) ((a) * (b))
+#define vdiv(a, b) ((a) / (b))
 #define vfma(a, b, c) ((a) * (b) + (c))
 #define vabs fabs
 #define vat_most(a, b) ((unsigned)((a) <= (b)))

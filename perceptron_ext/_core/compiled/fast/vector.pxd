@@ -40,6 +40,7 @@ cdef extern from "vector.h" nogil:
     vec vadd(vec a, vec b)
     vec vsub(vec a, vec b)
     vec vmul(vec a, vec b)
+    vec vdiv(vec a, vec b)
     vec vfma(vec a, vec b, vec c)  # a * b + c, fused or not: never for a number that reaches the model
     vec vabs(vec a)
     vec vmax(vec a, vec b)
