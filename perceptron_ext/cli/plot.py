@@ -71,12 +71,15 @@ def _draw(kind: str, trained: Trained, features: list[int], args: Namespace) -> 
     X, y = take_rows(_stacked(parts), np.flatnonzero(codes >= 0)), labels[codes[codes >= 0]]
     names = getattr(model, "feature_names_in_", None)
     if trained.takes_tables:
-        X, names = pa.table(list(X.values()), [trained.title(key) for key in X]), None
+        names = [trained.title(key) for key in X]
+        X = pa.table(list(X.values()), names)
     return {
         "regions": lambda: plot.plot_decision_regions(X, y, classifier, features=axes, feature_names=names, lang=lang),
         "data": lambda: plot.plot_data(X, y, features=axes, feature_names=names, lang=lang),
         "errors": lambda: plot.plot_errors(model, lang=lang),
-        "weights": lambda: plot.plot_weights(model, None if trained.takes_tables else X, lang=lang),
+        "weights": lambda: plot.plot_weights(
+            model, None if trained.takes_tables else X, feature_names=names, lang=lang
+        ),
         "confusion": lambda: plot.plot_confusion(classifier, X, y, lang=lang),
     }[kind]()
 

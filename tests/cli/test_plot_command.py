@@ -44,3 +44,10 @@ def test_a_model_from_python_is_drawn(run, iris):
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
     assert "no column '9'" in run(f"plot m.npz {iris} -o out.png --features 1 9", status=1).err
     assert "end the name in" in run(f"plot m.npz {iris} -o out.txt", status=1).err
+
+
+@pytest.mark.parametrize("kind", ["regions", "weights"])
+def test_columns_with_no_heading_go_by_their_number_in_the_file(run, put, kind):
+    run("train --target 1 --model m.npz", put("a,1.5,4\nb,8.5,9\na,2.5,3\nb,7.5,7\n"))
+    picture = drawn(run, f"data.csv --kind {kind}")
+    assert "column 2" in picture and "column 3" in picture

@@ -74,3 +74,8 @@ def test_adult_predicts_its_test_file_whose_labels_differ(run, shared_data):
     truth = [line.split(", ")[-1].rstrip(".") for line in test.read_text().splitlines() if line]
     assert np.mean(np.array(run("predict m.npz", test).out.splitlines()[1:]) == truth) >= 0.84
     assert "'<=50K.', '>50K.'" in run("evaluate m.npz", test, status=1).err
+
+
+def test_an_xls_workbook_is_read(read, shared_data):
+    cases = shared_data.parent / "cases"
+    assert read((cases / "pets.xls").read_bytes()) == read((cases / "blank_train.csv").read_bytes())

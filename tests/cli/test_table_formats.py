@@ -113,6 +113,7 @@ def test_parquet_keeps_its_types(read):
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame(ROWS, columns=NAMES, index=[7 * i % 31 for i in range(30)])
     assert read(frame.to_parquet()).rows == X
+    assert read(frame.rename_axis("id").to_parquet()).rows == X
     frame["kind"] = [1.0, 0.0, None] * 10
     assert read(gzip.compress(frame.to_parquet())).labels == ["1", "0", None] * 10
     with pytest.raises(InputError, match="Parquet file is damaged"):

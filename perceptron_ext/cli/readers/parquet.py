@@ -24,13 +24,14 @@ class ParquetTable(Table):
         with reporting_damage(name, "Parquet file"):
             self._file = require("pyarrow.parquet", "cli").ParquetFile(pa.BufferReader(content), pre_buffer=False)
             headings, n_rows = self._file.schema_arrow.names, self._file.metadata.num_rows
+            index = (self._file.schema_arrow.pandas_metadata or {}).get("index_columns", [])  # it is stored last
         self.width = len(headings)
         if not n_rows or not self.width:
             raise InputError(f"{name} has no rows.")
         check_width(name, self.width)
         check_expansion(name, 2 * n_rows * self.width, len(content))  # as CSV, a cell takes two bytes or more
         self.names = unique_names([_PANDAS_INDEX.sub("", heading) for heading in headings])
-        self.filled = [j for j, heading in enumerate(headings) if not _PANDAS_INDEX.fullmatch(heading)]
+        self.filled = [j for j, heading in enumerate(headings) if heading not in index] or [0]
         self.sample = [_as_text(column).to_pylist() for column in next(self._batches(100)).columns]
 
     def chunks(
