@@ -114,6 +114,7 @@ def mixed(n_rows, seed=0):
 
 def _cases(method, tables):
     for name, (X, X_test, y, _) in tables:
+        X_test = X_test[:500] if method == "explain" else X_test  # LightGBM takes a millisecond for a row
         if method == "fit":
             ours, theirs = (partial(make().fit, X, y) for make in (TablePerceptron, LightGbm))
         else:

@@ -103,7 +103,7 @@ def _learn_category(column: Column, words: Words, counts: Array | None, style: S
 
 def _learn_text(column: Column, cells: Cells, style: Style) -> Learnt:
     texts = texts_of(cells)
-    reader, counts = learn_text(texts, style.backend)
+    reader, counts = learn_text(texts, style.backend, style.n_jobs)
     if not len(counts):
         return column._replace(role=Role(DROP, "no word recurs")), []
     return column._replace(reader=reader), [Series(texts, counts)]

@@ -5,15 +5,15 @@ The features of numbers, categories and dates come first, in the order of the co
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from .._core.table import table_loops
 from .._core.types import Array, Csr, Floats, Indices, Matrix
-from .._threads import for_each, threads_worth
+from .._threads import threads_worth
 from .calendar import DateColumn
 from .cells import as_cells
 from .columns import Column
@@ -23,9 +23,7 @@ from .roles import NUMBER
 from .sparse import side_by_side
 from .tables import Table, match, transposed
 from .texts import TextColumn, Texts
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
+from .threads import in_threads
 
 #: Work is counted in bytes of text, and a cell takes about as long as this many.
 CELL_WORK = 2
@@ -65,14 +63,6 @@ class Inputs(NamedTuple):
             ends //= per_row
         edges = sorted({0, *ends.tolist(), self.n_rows})
         return list(itertools.starmap(slice, itertools.pairwise(edges))), n_threads
-
-
-def in_threads(work: Callable[[_Item], _Result], items: Sequence[_Item], n_threads: int) -> list[_Result]:
-    if n_threads == 1:
-        return [work(item) for item in items]
-    results: list[Any] = [None] * len(items)
-    for_each(lambda place: results.__setitem__(place, work(items[place])), range(len(items)), n_threads)
-    return results
 
 
 def column_threads(table: Table, n_jobs: int | None) -> int:

@@ -18,7 +18,8 @@ from .._linear.estimator import Perceptron
 from .._threads import thread_count
 from .._validation.labels import encode
 from .curves import spread_rows
-from .encoding import Encoding, Inputs, in_threads
+from .encoding import Encoding, Inputs
+from .threads import in_threads
 
 #: A block has from this many rows to half as many again.
 BLOCK_ROWS = 52_000

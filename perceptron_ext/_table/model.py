@@ -8,11 +8,12 @@ import numpy as np
 from .._core.types import Array, Matrix
 from .categories import CategoryColumn
 from .cells import as_cells, words_of
-from .encoding import Encoding, in_threads
+from .encoding import Encoding
 from .errors import Key
 from .numbers import NumberColumn
 from .spelling import ABSENT
 from .tables import as_table
+from .threads import in_threads
 
 
 class TableModel(NamedTuple):

@@ -1,6 +1,8 @@
 """Columns of text: their vocabulary of words and word pairs, and their rows of features."""
 
+import operator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,10 +10,12 @@ import numpy as np
 from .._core.table import table_loops
 from .._core.table_types import TermCounts
 from .._core.types import Array, Csr, Floats, Indices
+from .._threads import threads_worth
 from .arrow import pa, packed, pc, strings, to_numpy, view
 from .cells import STRINGS, Cells
 from .errors import ColumnError
 from .spelling import ABSENT
+from .threads import in_threads
 
 #: A column keeps at most this many terms: those in the most rows.
 MAX_TERMS = 1_000_000
@@ -20,8 +24,8 @@ MAX_TEXT_BYTES = 2**28
 FEW_ROWS = 2000
 #: The length of a row. In shorter ones the intercept, whose feature is 1, would outweigh the words.
 LENGTH = 2.0
-#: The bytes that one call counts, so that Ctrl-C is soon heard.
-_CHUNK = 2**22
+#: The bytes that one call counts: enough to pay for waking a thread, and few enough that Ctrl-C is soon heard.
+_CHUNK = 2**16, 2**20
 _LONGEST_ABSENT = max(map(len, ABSENT))
 
 
@@ -103,14 +107,24 @@ def _joined(words: list[str]) -> str:
     return ("" if all(len(word) == 1 and word >= "\u0e00" for word in words) else " ").join(words)
 
 
-def learn_text(texts: Texts, backend: str) -> tuple[TextColumn, Array]:
+def _count_terms(texts: Texts, backend: str, n_jobs: int | None) -> TermCounts:
+    """While one thread counts the words of a chunk of rows, another counts the pairs of the chunk before."""
+    n_rows, n_bytes = len(texts.offsets) - 1, texts.n_bytes
+    counter, n_threads = table_loops(backend, "terms").TermCounter(n_bytes), threads_worth(n_bytes, _CHUNK[0], n_jobs)
+    size = max(1, min(max(n_bytes // 16, _CHUNK[0]), _CHUNK[1]) * n_rows // (n_bytes + 1))
+    words = counter.add_words(*texts.rows(slice(0, size)))
+    for start in range(size, n_rows, size):
+        jobs = partial(counter.add_pairs, words), partial(counter.add_words, *texts.rows(slice(start, start + size)))
+        words = in_threads(operator.call, jobs, n_threads)[1]
+    counter.add_pairs(words)
+    return counter.counts(2)
+
+
+def learn_text(texts: Texts, backend: str, n_jobs: int | None = None) -> tuple[TextColumn, Array]:
     """The column, and the number of rows that hold each of its terms."""
     n_rows = len(texts.offsets) - 1
-    counter = table_loops(backend, "terms").TermCounter(texts.n_bytes)
-    size = max(1, _CHUNK * n_rows // (texts.n_bytes + 1))
-    for start in range(0, n_rows, size):
-        counter.add(*texts.rows(slice(start, start + size)))
-    letters, word_counts, pairs, pair_counts = _frequent(counter.counts(2), 1 if n_rows < FEW_ROWS else 2)
+    found = _count_terms(texts, backend, n_jobs)
+    letters, word_counts, pairs, pair_counts = _frequent(found, 1 if n_rows < FEW_ROWS else 2)
     counts = np.concatenate([word_counts, pair_counts])
     idf = 1 + 0.6931471805599453 * _log2((1 + n_rows) / (1 + counts))
     words = letters.astype("<u4").tobytes().decode("utf-32-le").encode()

@@ -10,7 +10,7 @@ from .._dual import KernelPerceptron
 from .._linear.estimator import Perceptron
 from .cells import STRINGS, as_cells
 from .columns import Column, Learnt, Style, asked, learn_column
-from .encoding import Encoding, Inputs, column_threads, in_threads, refuse_infinity
+from .encoding import Encoding, Inputs, column_threads, refuse_infinity
 from .errors import ColumnError, Key
 from .layout import learn_design
 from .mixing import fit_by_mixing, suits_mixing
@@ -18,6 +18,7 @@ from .roles import DROP, FREE_TEXT, Role
 from .sparse import stacked
 from .tables import Table, refuse_duplicates
 from .texts import Texts
+from .threads import in_threads
 
 #: Texts alone do best with a wider margin than the default.
 TEXT_MARGIN = 2.0

@@ -24,13 +24,14 @@ cdef class Numbering:
     cdef Buffer memory
     cdef Term* terms
     cdef Py_ssize_t count
+    cdef int32_t n_texts  # tallied so far
 
     cdef rebuild(self, Py_ssize_t expected)
     cdef inline size_t home(self, uint64_t key) noexcept nogil
     cdef inline int32_t* slot(self, uint64_t key) noexcept nogil
     cdef int32_t insert(self, uint64_t key) except -1 nogil
     cdef void look_up(self, const uint64_t* keys, int32_t* numbers, Py_ssize_t n) noexcept nogil
-    cdef int tally(self, const uint64_t* keys, int32_t* numbers, Py_ssize_t n, int32_t text) except -1 nogil
+    cdef int tally(self, const uint64_t* keys, int32_t* numbers, Py_ssize_t n) except -1 nogil
     cdef frequent(self, int32_t least)
 
 

@@ -85,10 +85,12 @@ cdef class Numbering:
             if (self.terms[numbers[i]].key ^ keys[i]) & -<uint64_t>(numbers[i] != 0):
                 numbers[i] = self.slot(keys[i])[0]
 
-    cdef int tally(self, const uint64_t* keys, int32_t* numbers, Py_ssize_t n, int32_t text) except -1 nogil:
+    cdef int tally(self, const uint64_t* keys, int32_t* numbers, Py_ssize_t n) except -1 nogil:
         """Number a text's keys, the new ones too, and count each once."""
         cdef Py_ssize_t i
         cdef Term* term
+        cdef int32_t text = self.n_texts
+        self.n_texts += 1
         self.look_up(keys, numbers, n)
         for i in range(n):
             if not numbers[i]:

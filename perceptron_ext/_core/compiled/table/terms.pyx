@@ -94,32 +94,47 @@ cdef class TermCounter:
     cdef Numbering words, pairs
     cdef Buffer spellings
     cdef Py_ssize_t n_letters
-    cdef int32_t n_texts
 
     def __init__(self, Py_ssize_t n_bytes):
         self.words, self.pairs = Numbering(min(n_bytes // 64, 2**14)), Numbering(min(n_bytes // 12, 2**20))
         self.spellings = Buffer()
 
-    def add(self, const uint8_t[::1] data, const int64_t[::1] offsets):
+    def add_words(self, const uint8_t[::1] data, const int64_t[::1] offsets):
+        """Count these texts' words. Returns their numbers, with a 0 after each text, for `add_pairs`."""
         cdef Terms terms = Terms()
-        cdef Py_ssize_t row
+        cdef Py_ssize_t row, n_rows = offsets.shape[0] - 1, count = 0
+        cdef int32_t[::1] numbers = np.empty(offsets[n_rows] - offsets[0] + n_rows + 1, np.int32)
         with nogil:
-            for row in range(offsets.shape[0] - 1):
+            for row in range(n_rows):
                 if offsets[row + 1] > offsets[row]:
-                    self.add_text(&data[offsets[row]], offsets[row + 1] - offsets[row], terms)
+                    self.add_text(&data[offsets[row]], offsets[row + 1] - offsets[row], terms, &numbers[count])
+                    numbers[count + terms.count] = 0
+                    count += terms.count + 1
+        return numbers[:count]
 
-    cdef int add_text(self, const uint8_t* text, Py_ssize_t size, Terms terms) except -1 nogil:
+    cdef int add_text(self, const uint8_t* text, Py_ssize_t size, Terms terms, int32_t* numbers) except -1 nogil:
         cdef Py_ssize_t i, n_spelled = self.words.count
         terms.read_words(text, size)
-        self.words.tally(terms.keys, terms.numbers, terms.count, self.n_texts)
+        self.words.tally(terms.keys, numbers, terms.count)
         for i in range(terms.count):
-            if terms.numbers[i] > n_spelled:
+            if numbers[i] > n_spelled:
                 self.spell(text, terms.ends[i - 1] if i else 0, terms.ends[i])
                 n_spelled += 1
-        terms.pair_up()
-        self.pairs.tally(terms.keys, terms.numbers, terms.count, self.n_texts)
-        self.n_texts += 1
         return 0
+
+    def add_pairs(self, const int32_t[::1] words):
+        """Count the pairs among what `add_words` gave. Another thread may be adding the next words meanwhile."""
+        cdef uint64_t[::1] keys = np.empty(words.shape[0] + 1, np.uint64)
+        cdef int32_t[::1] numbers = np.empty(words.shape[0] + 1, np.int32)
+        cdef Py_ssize_t i, count = 0
+        with nogil:
+            for i in range(words.shape[0]):
+                if words[i]:
+                    keys[count] = pair_key(words[i], words[i + 1])
+                    count += 1
+                else:
+                    self.pairs.tally(&keys[0], &numbers[0], count - 1)
+                    count = 0
 
     cdef int spell(self, const uint8_t* text, Py_ssize_t place, Py_ssize_t end) except -1 nogil:
         """Append the one word between these places to the spellings, and then a space."""

@@ -49,10 +49,16 @@ class TermCounter:
         self.words: Counter[int] = Counter()
         self.pairs: Counter[tuple[int, int]] = Counter()
 
-    def add(self, data: Array | bytes, offsets: Array) -> None:
-        for words in _texts(data, offsets):
-            numbers = [self._number(word) for word in words]
+    def add_words(self, data: Array | bytes, offsets: Array) -> list[list[int]]:
+        """Count these texts' words. Returns their numbers, for `add_pairs`."""
+        texts = [[self._number(word) for word in words] for words in _texts(data, offsets)]
+        for numbers in texts:
             self.words.update(dict.fromkeys(numbers).keys())
+        return texts
+
+    def add_pairs(self, texts: list[list[int]]) -> None:
+        """Count the pairs among what `add_words` gave. Another thread may be adding the next words meanwhile."""
+        for numbers in texts:
             self.pairs.update(dict.fromkeys(itertools.pairwise(numbers)).keys())
 
     def _number(self, word: str) -> int:
