@@ -27,7 +27,7 @@ TEXT_MARGIN = 2.0
 def learn_encoding(table: Table, told: Mapping[Key, str], rows: Array | None, style: Style) -> tuple[Encoding, Inputs]:
     """The encoding that suits these rows of the table, or all of them, and those rows ready to be encoded."""
     refuse_duplicates(table.keys, table.keys)
-    table = table.by_columns()
+    columns = table.by_columns().columns
 
     def learn(position: int) -> Learnt:
         key = table.keys[position]
@@ -35,7 +35,7 @@ def learn_encoding(table: Table, told: Mapping[Key, str], rows: Array | None, st
         if role and role.role == DROP:
             return Column(key, role), []
         try:
-            cells = as_cells(table.columns[position])
+            cells = as_cells(columns[position])
             if role is None and table.is_series and cells.kind == STRINGS:
                 role = FREE_TEXT
             return learn_column(key, cells if rows is None else cells.take(rows), role, style)
@@ -44,7 +44,10 @@ def learn_encoding(table: Table, told: Mapping[Key, str], rows: Array | None, st
             raise
 
     learnt = in_threads(learn, range(len(table.keys)), column_threads(table, style.n_jobs))
-    return _assemble(learnt, table.n_rows if rows is None else len(rows), style)
+    encoding, inputs = _assemble(learnt, table.n_rows if rows is None else len(rows), style)
+    if rows is None and table.is_matrix_of_numbers:  # its blocks are then taken whole, not column by column
+        return encoding, encoding.read(table, style.n_jobs)
+    return encoding, inputs
 
 
 def _assemble(learnt: list[Learnt], n_rows: int, style: Style) -> tuple[Encoding, Inputs]:
