@@ -110,7 +110,7 @@ def _as_cells(texts: Any) -> Any:
 
 def _csv_lines(columns: list[Any]) -> bytes:
     comma, line_end, nothing = strings([",", "\n", ""])
-    cells = pc.binary_join_element_wise(*(column.cast(pa.large_string()) for column in columns), comma)
-    lines = pc.binary_join_element_wise(cells, nothing, line_end)
+    parts = [part for column in columns for part in (column.cast(pa.large_string()), comma)]
+    lines = pc.binary_join_element_wise(*parts[:-1], line_end, nothing)
     _, offsets, data = lines.buffers()
     return data[: np.frombuffer(offsets, np.int64)[len(lines)]].to_pybytes()
