@@ -1,5 +1,6 @@
-"""Held-out accuracy of the defaults on raw columns, against scikit-learn; and of one pass over a stream."""
+"""Prints the tables of docs/accuracy.md: all of them, or those that are named."""
 
+import argparse
 import warnings
 
 import numpy as np
@@ -8,7 +9,8 @@ from sklearn import linear_model, model_selection, pipeline, preprocessing, svm
 
 from perceptron_ext import Perceptron
 
-from . import data
+from . import data, drift, quality
+from .quality import show
 
 
 def splits(name, n_seeds=5):
@@ -31,15 +33,6 @@ def streamed(X, y):
     return Perceptron().partial_fit(X, y)
 
 
-def table(title, columns, rows):
-    print(f"\n| {title} | " + " | ".join(columns) + " |\n|---" + "|--:" * len(columns) + "|")
-    figures = []
-    for name, row in rows:
-        figures.append(row)
-        print(f"| {name} | " + " | ".join(f"{figure:.1f}" for figure in row) + " |", flush=True)
-    print("| **Mean** | " + " | ".join(f"**{figure:.1f}**" for figure in np.mean(figures, axis=0)) + " |")
-
-
 def in_other_units(factor, offset):
     def change(X):
         X = X.copy()
@@ -50,22 +43,30 @@ def in_other_units(factor, offset):
     return change
 
 
-def main():
-    warnings.simplefilter("ignore")
-    fit = Perceptron().fit
+def fit(X, y):
+    return Perceptron().fit(X, y)
+
+
+def sets():
     peers = standardised_svc, linear_model.Perceptron().fit
-    table(
+    show(
         "Set",
         ["`Perceptron()`", "Standardised `LinearSVC`", "scikit-learn's `Perceptron()`"],
         ((name, [accuracy(name, train) for train in (fit, *peers)]) for name in data.REAL),
     )
+
+
+def units():
     changes = in_other_units(1, 0), in_other_units(1e6, 0), in_other_units(1, 1e9)
-    table(
+    show(
         "Units",
         ["Raw", "A column × 10⁶", "A column + 10⁹"],
         ((name, [accuracy(name, fit, change) for change in changes]) for name in ("banknote", "spambase", "letter")),
     )
-    table(
+
+
+def streams():
+    show(
         "Stream",
         ["`fit`", "One pass", "One pass, columns × 1,000"],
         (
@@ -73,12 +74,15 @@ def main():
             for name in ("spambase", "a9a", "sms", "letter")
         ),
     )
-    penalties = ["l2", "l1", "elasticnet"]
-    table(
+
+
+def penalties():
+    kinds = ["l2", "l1", "elasticnet"]
+    show(
         "Penalty, alpha=0.0001: ours / scikit-learn's on standardised columns",
-        [f"{penalty} {whose}" for penalty in penalties for whose in ("ours", "theirs")],
+        [f"{penalty} {whose}" for penalty in kinds for whose in ("ours", "theirs")],
         (
-            (name, [accuracy(name, train) for penalty in penalties for train in _penalised(penalty)])
+            (name, [accuracy(name, train) for penalty in kinds for train in _penalised(penalty)])
             for name in ("sonar", "spambase", "a9a", "sms", "letter")
         ),
     )
@@ -90,6 +94,19 @@ def _penalised(penalty):
         return pipeline.make_pipeline(scaler, linear_model.Perceptron(penalty=penalty)).fit(X, y)
 
     return Perceptron(penalty=penalty).fit, theirs
+
+
+def main():
+    every = [sets, quality.tables, quality.rare, quality.typos, quality.text, quality.embeddings, units, streams]
+    named = {table.__name__: table for table in [*every, drift.abrupt, drift.sea, drift.late, penalties]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"by default all of: {', '.join(named)}")
+    chosen = parser.parse_args().tables or list(named)
+    if unknown := set(chosen) - set(named):
+        parser.error(f"no such table: {', '.join(sorted(unknown))}")
+    warnings.simplefilter("ignore")
+    for name in chosen:
+        named[name]()
 
 
 if __name__ == "__main__":

@@ -55,6 +55,22 @@ def _table(name, target=-1, drop=(), **options):
     return np.ascontiguousarray(frame.fillna(frame.median())), pd.factorize(y, sort=True)[0]
 
 
+def names(folder, ending):
+    """The sets in the folder `tables` or `text`."""
+    return sorted(path.name.removesuffix(ending) for path in (FOLDER / folder).glob(f"*{ending}"))
+
+
+def table(name):
+    """One of the sets in `tables`, one-hot encoded."""
+    return _table(f"tables/{name}.csv.gz")
+
+
+def texts(name, part):
+    """The texts and the labels of the part "train" or "test" of a set in `text`."""
+    frame = pd.read_csv(FOLDER / "text" / f"{name}-{part}.csv.gz", keep_default_na=False)
+    return frame["text"].tolist(), frame["target"].to_numpy()
+
+
 def _libsvm(name):
     X, y = datasets.load_svmlight_file(FOLDER / "libsvm" / name)
     return sparse.csr_matrix((X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), X.shape), y.astype(int)

@@ -1,0 +1,140 @@
+"""The default stays right on ordinary but awkward data: rare classes, skewed columns, typos, text and wrong labels."""
+
+import numpy as np
+import pytest
+from support import noisy, separable
+
+from perceptron_ext import KernelPerceptron, Perceptron
+
+awkward = pytest.importorskip("benchmarks.awkward")
+
+WAYS = {
+    "fit": lambda X, y: Perceptron().fit(X, y),
+    "stream": lambda X, y: Perceptron().partial_fit(X, y),
+    "rbf": lambda X, y: KernelPerceptron().fit(X, y),
+    "poly": lambda X, y: KernelPerceptron("poly").fit(X, y),
+}
+
+
+def auc(scores, y):
+    """The chance that a positive row scores above a negative one."""
+    return np.sort(scores[y == 0]).searchsorted(scores[y == 1]).mean() / np.count_nonzero(y == 0)
+
+
+def plane(n=3000, seed=0):
+    X = np.random.default_rng(seed).standard_normal((n, 4))
+    return X, X.sum(axis=1) > 0
+
+
+@pytest.mark.parametrize(("exponent", "offset"), [(1.5, 6), (2.5, 6), (1.5, 8.3), (2.5, 8.3)])
+def test_a_rare_class_on_skewed_columns_is_ranked_first_without_false_alarms(exponent, offset):
+    X_new, y_new = awkward.skewed(100_000, exponent, offset, 99)
+    for seed in range(3):
+        model = Perceptron().fit(*awkward.skewed(100_000, exponent, offset, seed))
+        assert auc(model.decision_function(X_new), y_new) > auc(X_new.sum(axis=1), y_new) - 0.02
+        assert 1 - model.score(X_new, y_new) < 1.2 * y_new.mean()
+
+
+@pytest.mark.parametrize("way", ["fit", "stream"])
+def test_both_backends_rank_a_rare_class_first(backend, way):
+    X, y = awkward.skewed(30_000, 1.5, 6, 0)
+    assert auc(WAYS[way](X[:10_000], y[:10_000]).decision_function(X[10_000:]), y[10_000:]) > 0.77
+
+
+def test_a_rare_class_that_far_values_give_away_is_found(backend):
+    X, _ = plane(6000)
+    y = np.random.default_rng(1).random(6000) < 0.01
+    X[:, 0] = np.exp(X[:, 0]) + 1000 * y
+    assert Perceptron().fit(X[:4000], y[:4000]).predict(X[4000:])[y[4000:]].all()
+
+
+def test_balanced_class_weights_balance_the_recalls(backend):
+    X, y = awkward.skewed(8000, 0.3, 4.1, 0)
+    right = Perceptron(class_weight="balanced").fit(X[:4000], y[:4000]).predict(X[4000:]) == y[4000:]
+    assert min(right[y[4000:] == label].mean() for label in (0, 1)) > 0.68
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(("rows", "value"), [([0], 9999), ([2], -1e12), ([300], 100), ([1, 400, 700], 999_999)])
+def test_a_few_typos_leave_their_column_in_use(backend, way, rows, value):
+    X, y = plane(2000)
+    clean = WAYS[way](X[:1000], y[:1000]).score(X[1000:], y[1000:])
+    X[rows, 0] = value
+    assert WAYS[way](X[:1000], y[:1000]).score(X[1000:], y[1000:]) > clean - 0.025
+
+
+@pytest.mark.parametrize("way", ["fit", "stream"])
+def test_a_typo_leaves_a_mostly_zero_column_in_use(backend, way):
+    X, _ = plane()
+    X[:, 0] *= 5 * (np.random.default_rng(1).random(3000) < 0.3)
+    y = X.sum(axis=1) > 0
+    X[np.flatnonzero(X[:, 0])[[0, 50]], 0] = 999_999
+    assert WAYS[way](X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.97
+
+
+@pytest.mark.parametrize("way", ["fit", "stream"])
+def test_a_column_of_years_with_a_few_zeros_is_learned_from(backend, way):
+    X, y = plane(4000)
+    X[:, 0] = np.round(2000 + 9 * X[:, 0]) * (np.random.default_rng(1).random(4000) > 0.01)
+    assert WAYS[way](X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.93
+
+
+@pytest.mark.parametrize("way", [Perceptron.fit, Perceptron.partial_fit])
+def test_a_column_of_ones_serves_as_the_intercept(backend, way):
+    X, _ = plane()
+    X, y = np.column_stack([np.ones(3000), X]), X.sum(axis=1) > 1.5
+    assert way(Perceptron(fit_intercept=False), X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.98
+
+
+def unit_rows(n, d):
+    X, y = noisy(n, d, density=0.2)
+    X = X * np.linspace(1, 5, d)
+    return X / np.linalg.norm(X, axis=1, keepdims=True), y
+
+
+@pytest.mark.parametrize("way", ["fit", "stream"])
+def test_rows_of_equal_length_give_their_columns_one_scale(backend, way):
+    X, y = unit_rows(300, 80)
+    np.testing.assert_allclose(WAYS[way](7 * X, y).scale_, 7 / 2)
+
+
+@pytest.mark.parametrize("first_column", [1.7e9, 1.0])
+def test_rows_that_one_huge_column_makes_equally_long_keep_their_own_scales(backend, first_column):
+    X, y, _ = separable(600, 20)
+    X = np.column_stack([first_column * (1 + 1e-5 * np.linspace(0, 1, 600)), X * 1e-9])
+    assert Perceptron().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+
+
+def test_wide_rows_get_four_epochs_and_never_the_last_weights():
+    X, y = unit_rows(1000, 2000)
+    model = Perceptron().fit(X, y)
+    assert model.n_iter_ == 4
+    assert not np.array_equal(model.coef_, Perceptron(keep="last", tol=None, max_iter=4).fit(X, y).coef_)
+
+
+@pytest.mark.parametrize("name", ["trec", "sms, 10% wrong labels"])
+def test_text_is_level_with_linear_svc_on_every_seed(shared_data, name):
+    quality = pytest.importorskip("benchmarks.quality")
+    ours, worst, theirs, loss, their_loss = quality.against_svc(*quality.tf_idf(name))
+    assert ours > theirs - 0.3 and worst > theirs - 1.5 and loss < 1.15 * their_loss
+
+
+@pytest.mark.parametrize("name", ["pc1", "credit-data", "yeast4", "chile"])
+def test_tables_are_level_with_logistic_regression(shared_data, name):
+    quality = pytest.importorskip("benchmarks.quality")
+    found = np.mean([quality.against_logistic(*split) for split in quality.table_splits(name)], axis=0)
+    (accuracy, their_accuracy), (area, their_area), (loss, their_loss) = found.reshape(3, 2)
+    assert accuracy > their_accuracy - 1 and not area < their_area - 2 and loss < 1.06 * their_loss
+
+
+@pytest.mark.stress
+def test_every_public_set_is_learned_with_every_seed(shared_data):
+    data, quality = pytest.importorskip("benchmarks.data"), pytest.importorskip("benchmarks.quality")
+    sparse = pytest.importorskip("scipy.sparse")
+    sets = [(data.real, data.REAL), (data.table, data.names("tables", ".csv.gz")), (quality.tf_idf, quality.TEXTS)]
+    for name, (X, y, *_) in ((name, load(name)) for load, names in sets for name in names):
+        stored = [sparse.csr_array(X)] + ([sparse.csr_array(X).toarray()] if X.shape[1] < 1000 else [])
+        for seed in range(50):
+            first, *others = (Perceptron(random_state=seed).fit(rows, y).predict(rows) for rows in stored)
+            assert all(np.array_equal(first, other) for other in others), (name, seed)
+            assert np.mean(first == y) > np.unique(y, return_counts=True)[1].max() / len(y) - 0.02, (name, seed)
