@@ -13,7 +13,7 @@ class Stream(Engine):
         super().__init__([[0.0] * d], [max(1, len(classes) - 1)], [1.0], p, None)
         self.classes, self.rows, self.weights, self.columns = list(classes), [], [], [Column() for _ in range(d)]
         self.margin = self.cap_unit = self.unit = self.curvature = 0.0
-        self.temperature, self.evidence, self.shared = 1.0, [0, 0], False
+        self.temperature, self.evidence, self.shared, self.outgrown_at = 1.0, [0, 0], False, 0
 
     def take(self, x, label, weight):
         if label not in self.classes:
@@ -36,11 +36,21 @@ class Stream(Engine):
             if value:
                 column.add(value, resist=self.capped)
         if self.p.scale and any(self.is_outgrown(j, value) for j, value in enumerate(x)):
+            if self.capped and self.step - self.outgrown_at <= 64:
+                self.admit(x)
+            self.outgrown_at = self.step
             centres, factors, _ = column_scales(self.columns, len(self.rows), True, self.p.fit_intercept, self.capped)
             for j, value in enumerate(x):
                 if not value and not self.centres[j]:
                     centres[j], factors[j] = self.centres[j], self.factors[j]
             self.rescale(centres, factors)
+
+    def admit(self, x):
+        """Far values that keep coming are no typos, so they count in full."""
+        for j, (value, column) in enumerate(zip(x, self.columns, strict=True)):
+            if column.count >= 512 and self.is_outgrown(j, value):
+                offset = value - column.first
+                column.total, column.squares = column.total + offset, column.squares + offset * offset
 
     def is_outgrown(self, j, value):
         centre, factor, column = self.centres[j], self.factors[j], self.columns[j]

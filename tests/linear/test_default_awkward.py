@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import noisy, separable
+from support import noisy, quietly, separable
 
 from perceptron_ext import KernelPerceptron, Perceptron
 
@@ -95,7 +95,7 @@ def unit_rows(n, d):
 @pytest.mark.parametrize("way", ["fit", "stream"])
 def test_rows_of_equal_length_give_their_columns_one_scale(backend, way):
     X, y = unit_rows(300, 80)
-    np.testing.assert_allclose(WAYS[way](7 * X, y).scale_, 7 / 2)
+    np.testing.assert_allclose(WAYS[way](7 * X, y).scale_, 7 / 2, rtol=0.02)  # a stream clips the longest values
 
 
 @pytest.mark.parametrize("first_column", [1.7e9, 1.0])
@@ -109,7 +109,8 @@ def test_wide_rows_get_four_epochs_and_never_the_last_weights():
     X, y = unit_rows(1000, 2000)
     model = Perceptron().fit(X, y)
     assert model.n_iter_ == 4
-    assert not np.array_equal(model.coef_, Perceptron(keep="last", tol=None, max_iter=4).fit(X, y).coef_)
+    last = quietly(Perceptron(keep="last", tol=None, max_iter=4).fit)(X, y)
+    assert last.converged_ and not np.array_equal(model.coef_, last.coef_)
 
 
 @pytest.mark.parametrize("name", ["trec", "sms, 10% wrong labels"])
