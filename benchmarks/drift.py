@@ -20,7 +20,7 @@ def abrupt():
 
     starts = Perceptron.partial_fit, Perceptron.fit
     rows = ((f"{n:,}", [worst(start, n) for start in starts]) for n in (2_000, 20_000, 200_000))
-    show("Rows before the change", ["After a stream", "After `fit`"], rows)
+    show("Rows before the change", ["After a stream", "After `fit`"], rows, mean=False)
 
 
 def _ours_row_by_row(X, y):

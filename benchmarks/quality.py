@@ -14,7 +14,7 @@ TEXTS = ["banking77", "mr", "newsgroups", "trec", "waimai", "sms", "sms, 10% wro
 SVC_COLUMNS = ["Accuracy", "Worst of 10 seeds", "`LinearSVC`", "Log loss", "Log loss, calibrated `LinearSVC`"]
 
 
-def show(title, columns, rows, digits=1):
+def show(title, columns, rows, digits=1, mean=True):
     """Print a Markdown table of named rows of figures, and their means. NaN is a figure that does not apply."""
 
     def line(name, figures, mark=""):
@@ -27,7 +27,8 @@ def show(title, columns, rows, digits=1):
     for name, figures in rows:
         seen.append(figures)
         line(name, figures)
-    line("Mean", np.nanmean(seen, axis=0), "**")
+    if mean:
+        line("Mean", np.nanmean(seen, axis=0), "**")
 
 
 def logistic():
@@ -99,7 +100,7 @@ def typos():
         return clean, spoilt, clean - spoilt
 
     rows = ((name, row(*way)) for name, way in ways.items())
-    show("Mean accuracy on the tables", ["Clean", "With typos", "Loss"], rows, [1, 1, 2])
+    show("Mean accuracy on the tables", ["Clean", "With typos", "Loss"], rows, [1, 1, 2], mean=False)
 
 
 def _texts(name):

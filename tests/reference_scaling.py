@@ -93,8 +93,9 @@ def shared_scale(rows, columns, may_centre):
     scales = [column.scale(len(rows), may_centre) for column in columns]
     terms = [0.25 / (s.factor * s.factor) if s.centred else s.mean_square for s in scales]
     raw, length = in_order(s.mean_square for s in scales), in_order(terms)
-    drowned = any(s.centred and term * 65536 < length for s, term in zip(scales, terms, strict=True))
-    if drowned or not length * 64 >= raw > 1e-280:
+    per_row = sum(column.count for column in columns) / len(rows)
+    n_tiny = sum(s.centred and term * (4096 * per_row) < length for s, term in zip(scales, terms, strict=True))
+    if 32 * n_tiny > per_row or not length * 64 >= raw > 1e-280:
         return None
     return [s.centre for s in scales], [2 / math.sqrt(length)] * len(scales), 4.0
 

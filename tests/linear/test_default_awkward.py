@@ -98,6 +98,18 @@ def test_rows_of_equal_length_give_their_columns_one_scale(backend, way):
     np.testing.assert_allclose(WAYS[way](7 * X, y).scale_, 7 / 2, rtol=0.02)  # a stream clips the longest values
 
 
+def test_long_rows_share_a_scale_though_a_few_columns_are_tiny(backend):
+    X, y = noisy(200, 400)
+    X[:, :3] *= 1e-20
+    assert np.ptp(Perceptron().fit(X / np.linalg.norm(X, axis=1, keepdims=True), y).scale_) == 0
+
+
+def test_a_tiny_column_beside_one_hot_ones_keeps_its_own_scale(backend):
+    X, _ = plane(600)
+    X, y = np.column_stack([np.eye(20)[np.arange(600) % 20], 1e-4 * X[:, 0]]), X[:, 0] > 0
+    assert Perceptron().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.9
+
+
 @pytest.mark.parametrize("first_column", [1.7e9, 1.0])
 def test_rows_that_one_huge_column_makes_equally_long_keep_their_own_scales(backend, first_column):
     X, y, _ = separable(600, 20)
@@ -105,11 +117,12 @@ def test_rows_that_one_huge_column_makes_equally_long_keep_their_own_scales(back
     assert Perceptron().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
 
 
+@quietly
 def test_wide_rows_get_four_epochs_and_never_the_last_weights():
     X, y = unit_rows(1000, 2000)
     model = Perceptron().fit(X, y)
     assert model.n_iter_ == 4
-    last = quietly(Perceptron(keep="last", tol=None, max_iter=4).fit)(X, y)
+    last = Perceptron(keep="last", tol=None, max_iter=4).fit(X, y)
     assert last.converged_ and not np.array_equal(model.coef_, last.coef_)
 
 

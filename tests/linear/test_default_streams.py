@@ -32,6 +32,14 @@ def test_a_steady_stream_ends_as_good_as_a_fit():
     assert streamed > fitted - 0.005
 
 
+def test_a_false_alarm_costs_a_steady_noisy_stream_little():
+    X, y = noisy(50_000, 60, noise=0.4)
+    model, found = Perceptron().partial_fit(X[:10_000], y[:10_000]), []
+    for start in range(10_000, 45_000, 250):
+        found.append(model.partial_fit(X[start : start + 250], y[start : start + 250]).score(X[45_000:], y[45_000:]))
+    assert min(found) > max(found) - 0.06
+
+
 @pytest.mark.parametrize("start", STARTS)
 def test_a_late_class_is_found_after_one_pass(backend, start):
     X, y = noisy(3000, 6, 4, noise=0)
