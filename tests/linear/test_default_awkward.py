@@ -117,13 +117,16 @@ def test_rows_that_one_huge_column_makes_equally_long_keep_their_own_scales(back
     assert Perceptron().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
 
 
+def test_wide_rows_that_are_soon_memorised_get_four_epochs(backend):
+    assert Perceptron().fit(*unit_rows(1000, 2000)).n_iter_ == 4
+
+
 @quietly
-def test_wide_rows_get_four_epochs_and_never_the_last_weights():
-    X, y = unit_rows(1000, 2000)
-    model = Perceptron().fit(X, y)
-    assert model.n_iter_ == 4
-    last = Perceptron(keep="last", tol=None, max_iter=4).fit(X, y)
-    assert last.converged_ and not np.array_equal(model.coef_, last.coef_)
+def test_on_wide_rows_the_mean_is_kept_even_if_only_the_last_weights_separate():
+    X, y = noisy(100, 150)
+    lasts = (Perceptron(keep="last", tol=None, max_iter=n).fit(X, y) for n in range(1, 50))
+    last = next(model for model in lasts if model.converged_)
+    assert not Perceptron(tol=None, max_iter=last.n_iter_).fit(X, y).converged_
 
 
 @pytest.mark.parametrize("name", ["trec", "sms, 10% wrong labels"])

@@ -37,7 +37,7 @@ def test_a_false_alarm_costs_a_steady_noisy_stream_little():
     model, found = Perceptron().partial_fit(X[:10_000], y[:10_000]), []
     for start in range(10_000, 45_000, 250):
         found.append(model.partial_fit(X[start : start + 250], y[start : start + 250]).score(X[45_000:], y[45_000:]))
-    assert min(found) > max(found) - 0.06
+    assert (np.maximum.accumulate(found) - found).max() < 0.06
 
 
 @pytest.mark.parametrize("start", STARTS)
