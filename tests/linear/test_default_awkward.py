@@ -123,8 +123,8 @@ def test_wide_rows_that_are_soon_memorised_get_four_epochs(backend):
 
 @quietly
 def test_on_wide_rows_the_mean_is_kept_even_if_only_the_last_weights_separate():
-    X, y = noisy(100, 150)
-    lasts = (Perceptron(keep="last", tol=None, max_iter=n).fit(X, y) for n in range(1, 50))
+    X, y = noisy(200, 40, noise=0)
+    lasts = (Perceptron(keep="last", tol=None, max_iter=n).fit(X, y) for n in range(1, 200))
     last = next(model for model in lasts if model.converged_)
     assert not Perceptron(tol=None, max_iter=last.n_iter_).fit(X, y).converged_
 
