@@ -1,6 +1,8 @@
 """TablePerceptron on raw tables, against LightGBM and logistic regression. Every timing is a whole call.
 
-python -m benchmarks.tables [accuracy] [speed] [others] [large]
+python -m benchmarks.tables [accuracy] [large]
+
+`benchmarks.speed` runs the timings on the public tables.
 """
 
 import subprocess
@@ -122,13 +124,24 @@ def _cases(method, tables):
         yield Case(f"{name}, {len(X if method == 'fit' else X_test):,} × {X.shape[1]}", ours, {"LightGBM": theirs})
 
 
-def speed(methods=("fit", "predict"), step=1):
-    for method in methods:
-        report(f"Raw tables: {method}", _cases(method, ((name, splits(name)[0]) for name in names()[::step])))
+def _public(wanted, step=1):
+    return ((name, splits(name)[0]) for name in names()[::step] if wanted(name))
 
 
-def others():
-    speed(("predict_proba", "explain"), step=4)
+def table_fit(wanted):
+    """Raw tables: fit"""
+    return _cases("fit", _public(wanted))
+
+
+def table_predict(wanted):
+    """Raw tables: predict"""
+    return _cases("predict", _public(wanted))
+
+
+def table_others(wanted):
+    """Raw tables: predict_proba and explain"""
+    for method in ("predict_proba", "explain"):
+        yield from (case._replace(name=f"{method}, {case.name}") for case in _cases(method, _public(wanted, step=4)))
 
 
 _MEMORY = """
@@ -163,7 +176,7 @@ def large():
         print(f"| {name} | {100 * right:.1f} | {peak_memory(name, len(X)):.0f} MiB |")
 
 
-PARTS = {"accuracy": accuracy, "speed": speed, "others": others, "large": large}
+PARTS = {"accuracy": accuracy, "large": large}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

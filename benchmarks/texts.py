@@ -1,6 +1,8 @@
 """TablePerceptron on raw texts, against TF-IDF with LinearSVC. Every timing is a whole call.
 
-python -m benchmarks.texts [accuracy] [speed] [others] [growth]
+python -m benchmarks.texts [accuracy] [growth]
+
+`benchmarks.speed` runs the timings on the public texts.
 """
 
 import sys
@@ -18,7 +20,7 @@ from perceptron_ext import TablePerceptron
 
 from .data import FOLDER
 from .tables import mixed
-from .timing import Case, duration, report, seconds
+from .timing import Case, duration, seconds
 
 NAMES = ("banking77", "mr", "newsgroups", "trec", "waimai")
 
@@ -46,31 +48,32 @@ def accuracy():
         print(f"| {name} | {ours:.1f} | {theirs:.1f} |")
 
 
-def _fits():
-    for name in NAMES:
+def text_fit(wanted):
+    """Raw texts: fit"""
+    for name in filter(wanted, NAMES):
         X, y = texts(name, "train")
-        peers = {"scikit-learn": partial(pipeline(name).fit, X, y)}
+        peers = {"TF-IDF, LinearSVC": partial(pipeline(name).fit, X, y)}
         yield Case(f"{name}, {len(X):,} texts", partial(TablePerceptron().fit, X, y), peers)
 
 
-def _calls(method, theirs, n_texts=None):
-    for name in NAMES:
-        (model, peer), X = fitted(name), texts(name, "test")[0]
-        X = X if n_texts is None else [text[:100] for text in X[:n_texts]]
-        peers = {"scikit-learn": partial(getattr(peer, theirs), X)}
-        yield Case(f"{name}, {len(X):,}", partial(getattr(model, method), X), peers)
+def _call(title, name, X, ours="predict", theirs="predict"):
+    model, peer = fitted(name)
+    return Case(title, partial(getattr(model, ours), X), {"TF-IDF, LinearSVC": partial(getattr(peer, theirs), X)})
 
 
-def speed():
-    report("Raw texts: fit", _fits())
-    report("Raw texts: predict", _calls("predict", "predict"))
-    report("One short text: predict", _calls("predict", "predict", 1))
+def text_predict(wanted):
+    """Raw texts: predict"""
+    for name in filter(wanted, NAMES):
+        X = texts(name, "test")[0]
+        yield _call(f"{name}, {len(X):,} texts", name, X)
+        yield _call(f"{name}, one short text", name, [X[0][:100]])._replace(exempt=True)
 
 
-def others():
-    """LinearSVC has neither probabilities nor shares, so its bare scores stand in for them."""
+def text_others(wanted):
+    """Raw texts: predict_proba and explain, against decision_function, since LinearSVC has neither"""
     for method in ("predict_proba", "explain"):
-        report(f"Raw texts: {method}, against decision_function", _calls(method, "decision_function"))
+        for name in filter(wanted, NAMES):
+            yield _call(f"{method}, {name}", name, texts(name, "test")[0], method, "decision_function")
 
 
 def zipf_texts(n_texts, n_words, seed=0):
@@ -102,7 +105,7 @@ def growth():
         print(f"| {title} | {duration(time)} | {more_time / time:.1f}× | {more_memory / memory:.1f}× |", flush=True)
 
 
-PARTS = {"accuracy": accuracy, "speed": speed, "others": others, "growth": growth}
+PARTS = {"accuracy": accuracy, "growth": growth}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
