@@ -84,6 +84,8 @@ def as_cells(column: Any) -> Cells:
         return _from_numpy(column)
     if isinstance(column, list | tuple | range):
         return _strings_by_arrow(column) or _from_python(column)
+    if type(column).__name__ == "ChunkedArray":
+        return _from_arrow(column)
     if hasattr(column, "iloc"):
         return as_cells(column.array)
     if hasattr(column, "categories"):  # pandas allows categories of any type, such as the intervals of `cut`
@@ -91,7 +93,7 @@ def as_cells(column: Any) -> Cells:
         return Cells(STRINGS, pa.DictionaryArray.from_arrays(from_numpy(column.codes, column.codes >= 0), names))
     if hasattr(column, "__arrow_array__"):
         return _from_arrow(column.__arrow_array__())
-    if isinstance(column, pa.Array | pa.ChunkedArray):
+    if isinstance(column, pa.Array):
         return _from_arrow(column)
     if hasattr(column, "__arrow_c_stream__"):
         return _from_arrow(pa.chunked_array(column))
@@ -173,7 +175,9 @@ def _from_arrow(column: Any) -> Cells:
         if column.num_chunks != 1 and pa.types.is_string(column.type):  # together they may pass 2 GiB
             column = column.cast(pa.large_string())
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    if isinstance(column, pa.LargeStringArray):
+    if type(column) is pa.DoubleArray:  # the usual kinds come first, for tables with thousands of columns
+        return Cells(NUMBERS, with_nan(view(column, np.float64), column))
+    if type(column) is pa.LargeStringArray:
         return Cells(STRINGS, column)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         name = str(column.type)

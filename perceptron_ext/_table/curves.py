@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.types import LARGEST, Array, Floats
+from .._threads import thread_count
+from .threads import in_threads
 
 #: A number is summed up by its quantiles at 0, 1/64, ..., 1.
 N_QUANTILES = 65
@@ -18,6 +20,7 @@ SAMPLE = 2048
 #: A value is wild if it lies further outside the middle nine tenths than this many times their range.
 WILD = 3.0
 _LEAST_RANGE = 1e-300  # the reciprocal of a smaller one could overflow
+_GROUP = 96
 _TAIL = 3  # the quantile at about 5%
 
 
@@ -43,7 +46,15 @@ class Summary(NamedTuple):
     n_missing: Array
 
 
-def summarise(columns: Sequence[Array]) -> Summary:
+def summarise(columns: Sequence[Array], n_jobs: int | None) -> Summary:
+    """A wide table is taken a group of columns at a time, whose samples fit the cache."""
+    if len(columns) <= _GROUP:
+        return _summarise_group(columns)
+    groups = [columns[start : start + _GROUP] for start in range(0, len(columns), _GROUP)]
+    return Summary(*map(np.concatenate, zip(*in_threads(_summarise_group, groups, thread_count(n_jobs)), strict=True)))
+
+
+def _summarise_group(columns: Sequence[Array]) -> Summary:
     quantiles, n_missing = _quantiles(columns)
     landmarks, low, high = quantiles, quantiles[:, _TAIL], quantiles[:, -1 - _TAIL]
     if len(flat := np.flatnonzero((low == high) & (quantiles[:, 0] < quantiles[:, -1]))):

@@ -51,7 +51,7 @@ def learn_design(parts: Sequence[Series], n_rows: int, style: Style) -> Design:
     n_knots, n_missing, factors = np.full(n_parts, -1), np.zeros(n_parts, np.int64), np.empty(0)
     at = np.flatnonzero(n_codes == 0)
     if numbers:
-        summary = summarise([series.values for series in numbers])
+        summary = summarise([series.values for series in numbers], style.n_jobs)
         if not np.isfinite(summary.quantiles).all():
             raise FloatingPointError
         usual = _n_intervals(n_rows, len(numbers)) if style.curves else 0
