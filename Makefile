@@ -86,13 +86,16 @@ check-memory: $(VENV)/has-test
 check-workflows:
 	"$$(tools/program.sh actionlint actionlint)"
 
-check-installs check-wheel check-oldest check-numpy-alone: check-%: dist
+check-installs check-wheel check-numpy-alone: check-%: dist
 	tools/check-install.sh $* $(if $(filter wheel,$*),$(PYTHONS),$(PYTHON))
 
-check-python3.14: dist
+check-oldest:
+	tools/check-install.sh oldest $(PYTHON)
+
+check-python3.14:
 	tools/check-install.sh source $$(tools/program.sh python3.14 python=3.14 python-gil)
 
-check-python3.14t: dist
+check-python3.14t:
 	tools/check-install.sh free-threaded $$(tools/program.sh python3.14t python=3.14 python-freethreading)
 
 clean:

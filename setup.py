@@ -34,6 +34,7 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "show_performance_hints": False,  # in a checked build, one for each bounds check
     "freethreading_compatible": True,
     "binding": False,  # plain C functions: under the stable ABI, Cython's own kind makes a one-row call 6% slower
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs what `make dist` built into clean environments outside the checkout, and runs it there.
-# Usage: check-install.sh installs|wheel|oldest|numpy-alone|source|free-threaded PYTHON...
+# Installs the package into clean environments outside the checkout, and runs it there.
+# The first three checks take what `make dist` built, and the others build from source.
+# Usage: check-install.sh installs|wheel|numpy-alone|oldest|source|free-threaded PYTHON...
 set -euo pipefail
 checkout=$PWD
 wheel=$(echo "$checkout"/dist/*.whl) sdist=$(echo "$checkout"/dist/*.tar.gz)
@@ -9,10 +10,9 @@ trap 'rm -rf "$work"' EXIT
 unset PYTHONPATH PYTHONDONTWRITEBYTECODE PERCEPTRON_EXT_BACKEND PERCEPTRON_EXT_REQUIRE_CYTHON
 : "${2:?no Python to check}"
 
-# The tests come from the sdist, without the package's source, and find the public data where they expect it.
+# The tests run without the package's source beside them, and find the public data where they expect it.
 mkdir "$work/project"
-tar --extract --file "$sdist" --directory "$work/project" --strip-components 1
-rm -r "$work"/project/perceptron_ext*
+cp -r README.md pyproject.toml benchmarks docs tests "$work/project"
 ln -s "$checkout/../shared" "$work/shared"
 
 fresh() {
@@ -22,6 +22,15 @@ fresh() {
 
 install() {
     "$work/venv/bin/python" -m pip install --quiet --no-compile "$@"
+}
+
+# Builds a copy of the source, for this CPU alone: these checks are about versions, not about instruction sets.
+build_and_install() {
+    rm -rf "$work/source"
+    mkdir -p "$work/source/build"
+    cp -r README.md pyproject.toml setup.py perceptron_ext "$work/source"
+    [ ! -d build/cython ] || cp -r build/cython "$work/source/build"
+    PERCEPTRON_EXT_REQUIRE_CYTHON=1 PERCEPTRON_EXT_INSTRUCTION_SET=native install "$work/source$1" "${@:2}"
 }
 
 run_tests() {
@@ -72,7 +81,7 @@ check_oldest() {
     fresh "the oldest version of everything that pyproject.toml names, the build tools too"
     grep -oE '"[A-Za-z][^" ]*>=[0-9.]+"' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > "$work/oldest.txt"
     install --constraint "$work/oldest.txt" --upgrade setuptools Cython
-    PERCEPTRON_EXT_REQUIRE_CYTHON=1 install --constraint "$work/oldest.txt" --no-build-isolation "${sdist}[test]"
+    build_and_install "[test]" --constraint "$work/oldest.txt" --no-build-isolation
     run_tests
 }
 
@@ -83,14 +92,14 @@ check_numpy_alone() {
 }
 
 check_source() {
-    fresh "built from the checkout"
-    PERCEPTRON_EXT_REQUIRE_CYTHON=1 install "${checkout}[test]"
+    fresh "built from source"
+    build_and_install "[test]"
     run_tests
 }
 
 check_free_threaded() {
-    fresh "built from the checkout, with each optional library that has a free-threaded wheel"
-    PERCEPTRON_EXT_REQUIRE_CYTHON=1 install "$checkout" pytest pytest-xdist hypothesis
+    fresh "built from source, with each optional library that has a free-threaded wheel"
+    build_and_install "" pytest pytest-xdist hypothesis
     for library in $(optional_libraries); do
         install --only-binary :all: "$library" 2> /dev/null || echo "Left out: $library"
     done

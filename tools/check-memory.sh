@@ -29,7 +29,7 @@ from perceptron_ext._core import compiled, types
 
 compiled.use(sys.argv[1].replace("best", compiled.engines()[0]))
 learner = compiled.Learner(types.Parameters(np.zeros((9, 1)), None, None), None, types.Rule(1.0, 0.0))
-learner.train(types.Examples(np.ones((300, 8)), np.zeros(301, np.int32), None, np.full(16, 300, np.int32)), 0)
+learner.train(types.Examples(np.ones((300, 8)), np.zeros(300, np.int32), None, np.full(16, 300, np.int32)), 0)
 END
     echo "Caught on the $1 engine, as intended:"
     grep -o "$2.*" "$folder/log"
