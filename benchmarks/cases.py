@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn import linear_model, model_selection, preprocessing, svm
+from sklearn import linear_model, model_selection, pipeline, preprocessing, svm
+from sklearn.feature_extraction import text
 
 import perceptron_ext
 from perceptron_ext import KernelPerceptron, Perceptron, textbook
@@ -22,6 +23,9 @@ SHAPES = [(100, 2, 2), (10_000, 20, 2), (1_000_000, 20, 2), (100_000, 100, 2), (
 SHAPES += [(20_000, 16, 26), (30_000, 784, 10)]
 OTHER_SHAPES = [(20, 3, 2), (3_000, 7, 3), (50_000, 33, 5), (200_000, 3, 2), (500, 20_001, 2), (20_000, 131, 3)]
 OTHER_SHAPES += [(10_000, 50, 100), (5_000, 64, 1_000), (10_000_000, 20, 2)]
+# No loop was tuned on these.
+FRESH_SHAPES = [(250, 6, 2), (4_000, 37, 2), (60_000, 11, 2), (400_000, 45, 2), (15_000, 260, 2), (8_000, 22, 6)]
+FRESH_SHAPES += [(12_000, 350, 12)]
 SPARSE = {
     "SMS, hashed to 2¹⁸": lambda: data.real("sms"),
     "a9a": lambda: data.real("a9a"),
@@ -79,6 +83,13 @@ def classic(wanted):
         yield classic_fit(f"{name}, shuffled", X, y, shuffle=True)
 
 
+def fresh(wanted):
+    """Classic fit, 10 epochs, on shapes that nothing was tuned to"""
+    for name, X, y in synthetic(FRESH_SHAPES, wanted):
+        yield classic_fit(f"{name}, in order", X, y)
+        yield classic_fit(f"{name}, shuffled", X, y, shuffle=True)
+
+
 def predict(wanted):
     """Batch predict"""
     return (scoring(*case) for case in synthetic(SHAPES, wanted))
@@ -89,6 +100,47 @@ def default(wanted):
     real = {name: partial(data.real, name) for name in data.REAL}
     for name, X, y in itertools.chain(loaded(real, wanted), synthetic(SHAPES, wanted)):
         yield Case(name, partial(Perceptron().fit, X, y), scikit_fits(X, y))
+
+
+def _logistic_regression(X):
+    return pipeline.make_pipeline(
+        preprocessing.StandardScaler(with_mean=not sparse.issparse(X)), linear_model.LogisticRegression(max_iter=1000)
+    )
+
+
+def logistic(wanted):
+    """Default fit, against a standardised LogisticRegression"""
+    for name, X, y in loaded({name: partial(data.real, name) for name in data.REAL}, wanted):
+        yield Case(name, partial(Perceptron().fit, X, y), {"": partial(_logistic_regression(X).fit, X, y)})
+
+
+def probabilities(wanted):
+    """predict_proba, against LogisticRegression's"""
+    sets = itertools.chain(synthetic(FRESH_SHAPES[::2], wanted), loaded({"SMS": lambda: data.real("sms")}, wanted))
+    for name, X, y in sets:
+        ours, theirs = (kind().fit(X[:2_000], y[:2_000]) for kind in (Perceptron, linear_model.LogisticRegression))
+        yield Case(name, partial(ours.predict_proba, X), {"": partial(theirs.predict_proba, X)})
+
+
+def vectorised_text(wanted):
+    """Text as scikit-learn's vectorisers leave it"""
+    for name in filter(wanted, ("mr", "trec")):
+        frame = pd.read_csv(data.FOLDER / "text" / f"{name}-train.csv.gz").sample(frac=1, random_state=0)[:8_000]
+        y = pd.factorize(frame["target"])[0]
+        X = text.HashingVectorizer(n_features=2**19).transform(frame["text"])
+        yield Case(f"default fit, {name}, hashed to 2¹⁹", partial(Perceptron().fit, X, y), scikit_fits(X, y))
+        X = text.TfidfVectorizer().fit_transform(frame["text"])  # its rows are not sorted by column
+        yield Case(f"default fit, {name}, TF-IDF", partial(Perceptron().fit, X, y), scikit_fits(X, y))
+        for method in ("predict", "decision_function"):
+            yield scoring(f"{method}, {name}, TF-IDF", X, y, method)
+
+
+def wide_predict(wanted):
+    """predict on 60,000 × 130"""
+    X, y = data.dense(60_000, 130)
+    kinds = {"float32": lambda: (X.astype(np.float32), y), "float64": lambda: (X, y)}
+    kinds["DataFrame"] = lambda: (pd.DataFrame(X).add_prefix("x"), y)
+    return (scoring(*case) for case in loaded(kinds, wanted))
 
 
 def sparse_fit(wanted):

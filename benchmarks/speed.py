@@ -7,28 +7,30 @@ import warnings
 os.environ.pop("OPENBLAS_CORETYPE", None)  # peers get the best BLAS kernel for this CPU
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
-from . import cases, one_row, timing
+from . import cases, one_row, tables, texts, timing
 
-HEADLINE = [cases.classic, cases.sparse_fit, cases.default, cases.predict]
-OTHERS = [cases.sparse_predict, one_row.one_row, cases.shapes, cases.inputs, cases.settings]
+HEADLINE = [tables.table_fit, texts.text_fit, cases.classic, cases.sparse_fit, cases.default, cases.predict]
+OTHERS = [tables.table_predict, tables.table_others, texts.text_predict, texts.text_others, cases.fresh, cases.logistic]
+OTHERS += [cases.probabilities, cases.vectorised_text, cases.wide_predict]
+OTHERS += [cases.sparse_predict, one_row.one_row, cases.shapes, cases.inputs, cases.settings]
 OTHERS += [cases.kernel, cases.textbook_variants, cases.files, cases.fallback]
 
 
 def main():
-    tables = {table.__name__: table for table in HEADLINE + OTHERS}
+    known = {table.__name__: table for table in HEADLINE + OTHERS}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"by default all of: {', '.join(tables)}")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"by default all of: {', '.join(known)}")
     parser.add_argument("--only", action="append", metavar="TEXT", help="only data sets whose name holds this text")
     parser.add_argument("--chart", metavar="FILE", help="draw the headline tables' ratios")
     options = parser.parse_args()
-    if unknown := set(options.tables) - set(tables):
+    if unknown := set(options.tables) - set(known):
         parser.error(f"no such table: {', '.join(unknown)}")
     warnings.simplefilter("ignore")
 
     def wanted(name):
         return not options.only or any(text in name for text in options.only)
 
-    results = {name: timing.report(tables[name].__doc__, tables[name](wanted)) for name in options.tables or tables}
+    results = {name: timing.report(known[name].__doc__, known[name](wanted)) for name in options.tables or known}
     if options.chart:
         from .chart import draw
 

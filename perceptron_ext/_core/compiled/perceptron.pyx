@@ -43,9 +43,10 @@ cdef Py_ssize_t predict(const double[::1] scores) except -1 nogil:
 cdef Py_ssize_t strongest(const double[::1] scores, Py_ssize_t left_out) except -1 nogil:
     """The first class with the highest score, among all but one."""
     cdef Py_ssize_t k, best = left_out == 0
+    cdef double own, highest = scores[best]
     for k in range(scores.shape[0]):
-        if k != left_out and scores[k] > scores[best]:
-            best = k
+        own = highest if k == left_out else scores[k]
+        best, highest = k if own > highest else best, max(highest, own)
     return best
 
 

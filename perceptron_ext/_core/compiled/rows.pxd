@@ -59,7 +59,9 @@ ctypedef fused item_t:
 
 cdef inline const item_t* start_of(const item_t[::1] array) noexcept nogil:
     """Where an array starts, for the vector loops. It is NULL if the array is None or empty."""
-    return NULL if array is None or array.shape[0] == 0 else &array[0]
+    if array is None or array.shape[0] == 0:
+        return NULL
+    return &array[0]
 
 
 cdef inline int expect(bint holds) except -1:

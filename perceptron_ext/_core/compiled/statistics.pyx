@@ -50,7 +50,9 @@ def column_limits(X, order, double reach_factor, double[:, ::1] limits):
     columns = range(limits.shape[1]) if vectorised else assign_slots(rows, limits)
     # For each slot: the count of non-zeros, then the highest in falling order, then the same for the negated values.
     cdef double[:, ::1] extremes = np.empty((1 + 2 * N_EXTREMES, padded(len(columns))))
-    extremes[:1], extremes[1:] = 0, -INFINITY
+    for rank in range(extremes.shape[0]):
+        for slot in range(extremes.shape[1]):
+            extremes[rank, slot] = -INFINITY if rank else 0
     if vectorised:
         fast.add_extremes(&rows.matrix, &extremes[0, 0])
     else:

@@ -119,6 +119,9 @@ cdef class StreamLearner(Learner):
             if value == 0:
                 continue
             count = self.statistics[0, j]
+            if value == self.statistics[1, j] and self.statistics[3, j] == self.statistics[2, j] == 0:
+                self.statistics[0, j] = count + 1  # the column's only value again, as with words and categories
+                continue
             if count == 0:
                 self.statistics[1, j] = value
                 if self.factor is not None and fabs(value) >= SMALLEST_SCALE:

@@ -6,8 +6,8 @@ from libc.string cimport memcpy
 
 from ..structs cimport N_EXTREMES, STATISTICS_ROWS, Matrix, StreamColumns, padded
 from .matrix cimport Span, index_t, span_of, vectors_for, visited
-from .vector cimport (LANES, prefetch, value_t, vabs, vadd, vat_most, vdiv, vec, vfill, vfirst, vif_less, vload, vmax,
-                      vmul, vstore, vsub)
+from .vector cimport (IS_TRUE, LANES, prefetch, usually, value_t, vabs, vadd, vat_most, vdiv, vec, vfill, vfirst,
+                      vif_less, vload, vmax, vmul, vstore, vsub)
 
 
 cdef inline void add_columns(const Matrix* X, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t j,
@@ -97,6 +97,7 @@ cdef inline Py_ssize_t add_ordinary_rows(const Matrix* X, const value_t* values,
 
 cdef inline void add_sparse_statistics(const Matrix* X, const value_t* values, const index_t* columns,
                                        double* statistics, const double* limits) noexcept nogil:
+    """The CPU could not guess whether a value is its column's first, so the loop looks that up without a branch."""
     cdef Py_ssize_t position, p, j, d = X.d
     cdef double* count
     cdef double x, offset
@@ -105,16 +106,15 @@ cdef inline void add_sparse_statistics(const Matrix* X, const value_t* values, c
         row = span_of(X, columns, visited(X, position))
         for p in range(row.start, row.stop):
             x, j = values[p], columns[p]
-            if x == statistics[d + j] != 0:  # the column's first value again, as is usual with words and categories
-                statistics[j] += 1
-            elif x != 0:
-                if limits and 0 < limits[d + j] < fabs(x - limits[j]) and fabs(x) < INFINITY:
-                    x = limits[j]
-                count = statistics + j
-                if count[0] == 0:
-                    count[d] = x
-                offset = x - count[d]
-                count[0] += 1
+            if not usually(x != 0):
+                continue
+            if limits and not usually((limits[d + j] == 0) | (fabs(x - limits[j]) <= limits[d + j])):
+                x = limits[j] if fabs(x) < INFINITY and fabs(x - limits[j]) > limits[d + j] else x
+            count = statistics + j
+            count[d] += IS_TRUE[count[0] == 0] * x  # an unseen column holds zero there
+            offset = x - count[d]
+            count[0] += 1
+            if offset != 0:  # words and categories mostly repeat one value
                 count[2 * d] += offset
                 count[3 * d] += offset * offset
 
