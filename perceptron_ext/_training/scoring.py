@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 #: The work, in multiplications, that pays for waking a thread.
 THREAD_WORK = 2**20
+#: Less work than this is done in one call, with no thought of chunks or threads.
+SMALL_WORK = 2**12
 #: The fewest rows that the inner loops score column by column.
 TILE = 16
 
@@ -52,7 +54,7 @@ class Predictor:
     ) -> None:
         """Write the result of `score` for each row. Rows are checked only if the inner loops object to them."""
         try:
-            if len(out) < TILE:
+            if len(out) < TILE or (type(X) is np.ndarray and X.size * self.n_classifiers < SMALL_WORK):
                 score(X if is_native(X) else to_native(X), None, self.per_step, out)
             else:
                 self._fill_in_pieces(score, X, checked("n_jobs", n_jobs), out)

@@ -23,6 +23,7 @@ class_counts = st.sampled_from([2, 2, 3, 4, 9, 17, 32, 35])
 any_settings = st.fixed_dictionaries(
     {
         "scale": st.booleans(),
+        "step": st.sampled_from(["capped", "fixed"]),
         "margin": st.sampled_from([0.0, 1.0, 0.03]),
         "keep": st.sampled_from(["average", "last", "best"]),
         "multiclass": st.sampled_from(["joint", "ovr"]),
@@ -135,7 +136,8 @@ def test_near_ties_under_heavy_cancellation(seed, d, n_classes, params):
 def test_huge_and_tiny_magnitudes(seed, d, n_classes, data):
     X, y = noisy(20, d, n_classes, seed=seed)
     power = data.draw(st.sampled_from([-320, -170, -162, -158, -140, 100, 150, 153, 154, 160, 305]))
-    params = data.draw(plain_rules | st.just({})) | {"fit_intercept": data.draw(st.booleans())}
+    defaults = {} if power > -140 else {"scale": False}  # scaling refuses such small columns by name
+    params = data.draw(plain_rules | st.just(defaults)) | {"fit_intercept": data.draw(st.booleans())}
     assert_follows_the_reference(X * 10.0**power, y, **params)
 
 

@@ -132,7 +132,7 @@ cdef class Run:
         self.claimed, job.rule = True, p.rule
         job.y.classes, job.y.sample_weight = start_of(self.examples.labels), start_of(self.examples.sample_weight)
         job.y.rest_factors = start_of(p.rest_factors)
-        job.weights.layout = layout_for(p.d, p.K) if dense else BY_COLUMN
+        job.weights.layout = layout_for(p.d, p.K, p.sums is not None) if dense else BY_COLUMN
         if dense:
             self.callers_weights, self.callers_sums, self.copied = p.weights, p.sums, True
             p.weights, p.sums = laid_out(p.weights, job.weights.layout), laid_out(p.sums, BY_CLASS)
@@ -180,9 +180,10 @@ cdef class Run:
         return 0
 
 
-cdef Layout layout_for(Py_ssize_t d, Py_ssize_t K) noexcept:
+cdef Layout layout_for(Py_ssize_t d, Py_ssize_t K, bint averaged) noexcept:
     """By column, an update takes a vector for each column, which pays only for narrow rows and a few classes."""
-    return BY_COLUMN if d <= MOST_COLUMNS and 1 < K <= MOST_CLASSES else BY_CLASS
+    cdef bint narrow = d <= MOST_COLUMNS and (d * padded(K) <= 512 or not averaged)
+    return BY_COLUMN if narrow and 1 < K <= MOST_CLASSES else BY_CLASS
 
 
 cdef double[:, :] laid_out(double[:, :] weights, Layout layout):

@@ -18,7 +18,7 @@ cdef inline uint32_t sift(int32_t* out, uint32_t filled, uint32_t n, const uint3
     cdef int i
     for i in range(32 // SIFTED):
         if filled < n:
-            filled += keep_below(out + filled, batch + i * SIFTED, n)
+            filled += keep_below(out + filled, batch + i * SIFTED, n, n - filled)
     return filled
 
 

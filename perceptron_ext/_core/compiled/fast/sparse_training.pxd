@@ -5,8 +5,7 @@ from libc.float cimport DBL_MAX
 from libc.math cimport fabs
 
 from ..structs cimport Training, padded
-from .decide cimport (MISTAKE, NO_UPDATE, OTHER, TEXTBOOK, Decision, Settings, assume, class_of, count_update, decide,
-                      decide_classes, settings_of)
+from .decide cimport MISTAKE, NO_UPDATE, Decision, class_of, count_update, decide, decide_classes
 from .matrix cimport Span, all_finite, index_t, prefetch_bytes, span_of, upcoming, visited
 from .row_scores cimport columns_ahead, row_dot, row_dots
 from .update cimport Direction, add_to_bias, dated, rate_of, set_rates, share_of, sparse_direction
@@ -51,8 +50,8 @@ cdef inline void update(const Training* t, const value_t* x, const index_t* colu
     add_to_bias(t, k, rate, direction.bias)
 
 
-cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const index_t* columns, Py_ssize_t first,
-                                  Py_ssize_t last, Settings settings) noexcept nogil:
+cdef inline Py_ssize_t train_sparse_two_classes(Training* job, const value_t* values, const index_t* columns,
+                                                Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef Training t = job[0]  # a local copy can stay in registers
     cdef Py_ssize_t n, position = first, d = t.X.d, length = usual_length(&t, columns)
     cdef Span row, following = span_of(&t.X, columns, visited(&t.X, first))
@@ -61,7 +60,6 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
     cdef double bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
     cdef int verdict
     t.weights.K, t.classes.bias, t.classes.bias_sums = 1, &bias, &bias_sum
-    assume(&t, settings)
     while position < last:
         # The CPU often guesses a row's end wrongly. It recovers sooner if it has the next row's bounds already.
         row, following = following, span_of(&t.X, columns, upcoming(&t.X, position + 1))
@@ -80,7 +78,7 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
                 break
             t.counts.step = job.counts.step + position - first
             update(&t, values + row.start, columns + row.start, n, 0, y * rate_of(&t, row.i) * share, direction)
-            t.counts.mistakes += settings == TEXTBOOK or verdict == MISTAKE
+            t.counts.mistakes += verdict == MISTAKE
             t.counts.updates += 1
         position += 1
     t.weights.values[d], t.counts.step = bias, job.counts.step + position - first
@@ -88,13 +86,6 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
         t.weights.sums[d] = bias_sum
     job.counts = t.counts
     return position
-
-
-cdef inline Py_ssize_t train_sparse_two_classes(Training* t, const value_t* values, const index_t* columns,
-                                                Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    if settings_of(t) == TEXTBOOK:
-        return train_rows(t, values, columns, first, last, TEXTBOOK)
-    return train_rows(t, values, columns, first, last, OTHER)
 
 
 cdef inline Py_ssize_t train_sparse_classes(Training* job, const value_t* values, const index_t* columns,

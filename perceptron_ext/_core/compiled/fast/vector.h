@@ -78,11 +78,13 @@ PX vec vodds(vec a, vec b) { return _mm512_permutex2var_pd(a, _mm512_setr_epi64(
 PX int no_lane(__mmask8 lanes) { return _kortestz_mask8_u8(lanes, lanes); }
 #define vall_at_most(a, b) no_lane(_mm512_cmp_pd_mask(a, b, _CMP_NLE_UQ))
 #define SIFTED 16
-PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n) {
+PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n, uint32_t room) {
     __m512i numbers = _mm512_loadu_si512(p);
     __mmask16 kept = _mm512_cmplt_epu32_mask(numbers, _mm512_set1_epi32((int)n));
     int count = count_bits(kept);
-    _mm512_mask_storeu_epi32(out, (__mmask16)((1u << count) - 1), _mm512_maskz_compress_epi32(kept, numbers));
+    numbers = _mm512_mask_compress_epi32(numbers, kept, numbers);
+    if (usually(room >= 16)) _mm512_storeu_si512(out, numbers);
+    else _mm512_mask_storeu_epi32(out, (__mmask16)((1u << count) - 1), numbers);
     return count;
 }
 typedef __m512i keys;
@@ -285,7 +287,7 @@ PX fvec fload_once(const float *p) { fvec v = fload_f32(p); __asm__("" : "+v"(v)
 #endif
 #ifndef SIFTED
 #define SIFTED 1
-PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n) { *out = (int32_t)*p; return *p < n; }
+PX int keep_below(int32_t *out, const uint32_t *p, uint32_t n, uint32_t room) { *out = (int32_t)*p; return *p < n; }
 #endif
 #ifndef vall_at_most
 #define vall_at_most(a, b) (vat_most(a, b) == (1u << LANES) - 1)

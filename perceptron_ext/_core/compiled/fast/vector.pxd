@@ -23,9 +23,9 @@ cdef extern from "vector.h" nogil:
     void promise(bint test)  # tells the compiler that the test is true
     int count_bits(uint64_t bits)
     int lowest_bit(uint64_t bits)
-    # Copies those of SIFTED numbers that are below n, and counts them. It may write out[0] in any case.
+    # Copies those of SIFTED numbers that are below n, and counts them. It may write all the room in `out`.
     enum: SIFTED
-    int keep_below(int32_t* out, const uint32_t* numbers, uint32_t n)
+    int keep_below(int32_t* out, const uint32_t* numbers, uint32_t n, uint32_t room)
 
     vec vfill(double x)
     vec vload_f64(const double* p)
