@@ -58,7 +58,7 @@ class Learner:
         lost, rates = [contest for contest in self.contests(scores, label) if contest[0] <= threshold], []
         for lead, moves in lost:
             share = 1.0
-            if self.capped and self.cap_unit:
+            if self.capped and self.cap_unit and self.margin:  # a margin that underflows caps nothing
                 full = finite(self.cap_unit * (len(moves) * (squared_length + self.p.fit_intercept)))
                 while share * full > self.margin - lead:
                     share /= 2

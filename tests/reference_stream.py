@@ -73,8 +73,9 @@ class Stream(Engine):
         if self.step < 1024 or self.step % 128 < 16:
             learned = streamed_temperature(self.temperature, self.curvature, mean, label, weight)
             self.temperature, self.curvature = learned
-        if max(self.evidence) >= 16:
-            self.forget(keep=min(self.age // 4, 16 * len(self.W) * len(self.W[0])))
+        n_weights = len(self.W) * len(self.W[0])
+        if max(self.evidence) >= max(16, 4 + 4 * n_weights.bit_length()):
+            self.forget(keep=min(self.age // 4, 16 * n_weights))
 
     def forget(self, keep=0):
         """From now on, the mean so far counts as only `keep` steps."""

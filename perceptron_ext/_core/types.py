@@ -84,6 +84,11 @@ class Tracking(NamedTuple):
     calibrate: bool  # the temperature is learned
 
 
+def evidence_needed(n_weights: int) -> int:
+    """The evidence at which a stream counts as drifted. A larger model's last weights are noisier, so it needs more."""
+    return max(16, 4 + 4 * n_weights.bit_length())
+
+
 def aligned(array: Any) -> Any:
     """The array, or a copy if unpickling has left it at an address that its items may not have."""
     return array if array is None or array.flags.aligned else array.copy()
@@ -99,7 +104,7 @@ LARGEST = float(np.finfo(np.float64).max)
 SMALLEST_SCALE = 1e-140
 #: A value is far if, scaled, it is larger than this. A stream then checks whether its scales still hold.
 FAR = 16.0
-#: With all values, rates and scales below this, a stream cannot overflow.
+#: The largest value, rate or sample weight in a batch that a stream learns in place, since it cannot overflow.
 MODERATE = 1e20
 #: A column needs this many non-zeros in the sample before any of its values counts as wild.
 FEWEST_VALUES = 8

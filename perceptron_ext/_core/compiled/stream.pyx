@@ -31,11 +31,13 @@ cdef class StreamLearner(Learner):
     cdef double[:, ::1] statistics
     cdef double[::1] factor, tracker
     cdef bint resist, calibrate
+    cdef double evidence_needed
     cdef double[::1] mean, near, dots, gaps, odds  # scratch, with a value for each classifier or class
 
     def __init__(self, parameters, scaling, rule, tracking):
         Learner.__init__(self, parameters, scaling, rule)
         self.statistics, self.tracker, self.resist, self.perceptron.rule.watch_mean, self.calibrate = tracking
+        self.evidence_needed = types.evidence_needed(parameters.weights.size)
         self.factor = None if scaling is None else scaling.factor
         cdef Py_ssize_t K = self.perceptron.K
         expect(self.statistics is None or tracking.statistics.shape == (4, self.perceptron.d))
@@ -189,7 +191,7 @@ cdef class StreamLearner(Learner):
             gain = (predict(self.perceptron.scores) if place == EVIDENCE else predict(self.near)) == label
             gain -= mean_is_right
             self.tracker[place] = max(0, self.tracker[place] + (2 if gain > 0 else 3) * gain)
-        return max(self.tracker[EVIDENCE], self.tracker[EVIDENCE + 1]) >= 16
+        return max(self.tracker[EVIDENCE], self.tracker[EVIDENCE + 1]) >= self.evidence_needed
 
     cdef int shorten_mean(self) except -1 nogil:
         cdef Counts* counts = &self.perceptron.counts

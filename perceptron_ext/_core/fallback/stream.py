@@ -4,7 +4,20 @@ import numpy as np
 
 from ..arithmetic import exp, running_total
 from ..rows import non_zeros, with_centred
-from ..types import FAR, SMALLEST_SCALE, Array, Examples, Floats, Indices, Matrix, Parameters, Rule, Scaling, Tracking
+from ..types import (
+    FAR,
+    SMALLEST_SCALE,
+    Array,
+    Examples,
+    Floats,
+    Indices,
+    Matrix,
+    Parameters,
+    Rule,
+    Scaling,
+    Tracking,
+    evidence_needed,
+)
 from .perceptron import predict, score
 from .probabilities import gaps_to_best
 from .training import Learner
@@ -48,7 +61,7 @@ class StreamLearner:
             return learner.train(examples, step)
         X, labels, sample_weight, rows = examples
         weights, sums, _ = learner.parameters
-        learner.mistakes = learner.updates = 0
+        learner.mistakes, learner.updates, needed = 0, 0, evidence_needed(weights.size)
         for now, i in enumerate(range(len(labels)) if rows is None else rows.tolist(), step):
             columns, x = non_zeros(X, i)
             label, weight = labels.item(i), 1.0 if sample_weight is None else sample_weight.item(i)
@@ -59,7 +72,7 @@ class StreamLearner:
                 mean = [own - owed * per_step for own, owed in zip(last, score(sums, x, columns), strict=True)]
             if calibrating:
                 tracker[3:] = _newton_step(tracker.item(3), tracker.item(4), mean, label, weight)
-            if drift and sums is not None and _has_drifted(tracker[1:3], last, mean, label):
+            if drift and sums is not None and _weigh_evidence(tracker[1:3], last, mean, label) >= needed:
                 learner.mean_start = _shorten_mean(sums, now, learner.mean_start)
                 tracker[[0, 1, 2, 4]] = learner.mean_start, 0, 0, 0
             learner.learn(x, columns, last, label, weight, now)
@@ -91,16 +104,17 @@ def _restart_from_median(statistics: Floats, columns: Array, third: Floats) -> F
     return up
 
 
-def _has_drifted(evidence: Floats, last: list[float], mean: list[float], label: int) -> bool:
+def _weigh_evidence(evidence: Floats, last: list[float], mean: list[float], label: int) -> float:
     """Add to the evidence that newer weights are right more often than the mean: a cumulative sum for each of two.
 
     The last weights notice a reversal. A point near the mean, on the way to them, notices a small shift under noise.
+    Returns the larger sum.
     """
     near = [old + 0.25 * (new - old) for old, new in zip(mean, last, strict=True)]
     for place, scores in enumerate((last, near)):
         gain = (predict(scores) == label) - (predict(mean) == label)
         evidence[place] = max(0, evidence.item(place) + (2 if gain > 0 else 3) * gain)
-    return max(evidence.tolist()) >= 16
+    return max(evidence.tolist())
 
 
 def _shorten_mean(sums: Floats, step: int, mean_start: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..._core import backend_for
-from ..._core.types import Array, Examples, Floats, Matrix, Tracking
+from ..._core.types import MODERATE, Array, Examples, Floats, Matrix, Tracking
 from ..._training.chunks import n_visits, total_weight, visits
 from ..._training.one_row import decline_row, sparse_row
 from ..._training.rescaling import refresh
@@ -19,7 +19,6 @@ from ..._validation.settings import Settings
 from ..model import LinearModel
 from .classes import ClassNumbers
 from .outgrown import FarRow
-from .safety import MODERATE
 
 #: A batch with more rows, or with more values than this and than the model has columns, pays for a copy of the model.
 SMALL_ROWS, SMALL_VALUES = 4096, 2**14

@@ -10,7 +10,7 @@ That row is refused like any overflow, but the rows of a small batch before it s
 
 from typing import TYPE_CHECKING
 
-from ..._core.types import LARGEST, SMALLEST_SCALE, Floats
+from ..._core.types import LARGEST, MODERATE, SMALLEST_SCALE, Floats
 from ..._training.rescaling import refresh
 from ..._training.state import State
 from ..._validation.settings import Settings
@@ -18,8 +18,6 @@ from ..._validation.settings import Settings
 if TYPE_CHECKING:
     from ..._core.interface import Backend
 
-#: The largest value, rate or sample weight in a batch that is learned in place.
-MODERATE = 1e20
 #: The largest weight, and the largest value in the statistics, of a state that such batches are learned into.
 MODERATE_WEIGHT, MODERATE_PAST_VALUE = 1e200, 1e100
 
