@@ -9,7 +9,7 @@ from ._loading import load
 from ._verify import verify
 from .exceptions import ConvergenceWarning, InputError, NotFittedError, PerceptronError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ConvergenceWarning",
     "InputError",
