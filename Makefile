@@ -19,7 +19,7 @@ NEW_PYTHONS = check-python3.14 check-python3.14t
 CHECKS = check-clang check-old-cpus check-contraction check-arm64 check-memory check-workflows \
          check-installs check-wheel check-oldest check-numpy-alone $(NEW_PYTHONS)
 
-.PHONY: demo test stress lint bench accuracy digests dist check-all $(CHECKS) clean FORCE
+.PHONY: demo test stress lint bench accuracy digests dist check-all $(CHECKS) check-haswell check-nehalem clean FORCE
 
 demo: $(VENV)/has-package
 	$(VENV)/bin/perceptron-ext demo
@@ -68,8 +68,12 @@ check-clang: $(VENV)/has-test
 
 # Nehalem has no AVX, and Haswell no AVX-512. NumPy chooses its own loops by the CPU, so the fallback runs on both.
 EMULATE = env -u OPENBLAS_CORETYPE qemu-x86_64 -cpu
-check-old-cpus: $(VENV)/has-test
-	$(EMULATE) Nehalem $(PY) tests/digests.py
+check-old-cpus: check-haswell check-nehalem
+
+check-nehalem: $(VENV)/has-test
+	$(EMULATE) Nehalem $(PY) tests/digests.py baseline numpy
+
+check-haswell: $(VENV)/has-test
 	$(EMULATE) Haswell,check=off $(PY) tests/digests.py avx2 numpy
 
 check-contraction: $(VENV)/has-test
