@@ -57,6 +57,47 @@ def test_capped_steps(d, n_classes, joint, kind):
     assert assert_engines_agree(work, X)[0][-1][1] > 0
 
 
+def orthogonal_rows(d, n_classes):
+    """Rows of length 1, and large weights whose products with them cancel, so that each score is rounding noise."""
+    rng = np.random.default_rng(d)
+    X, y = noisy(200, d, n_classes, seed=d)
+    w = rng.normal(size=d) * 10.0 ** rng.integers(0, 6, d)
+    X[:, -1] = -(X[:, :-1] @ w[:-1]) / w[-1]
+    weights = np.outer(np.append(w, 0), rng.normal(size=n_classes if n_classes > 2 else 1))
+    return X / np.linalg.norm(X, axis=1, keepdims=True), y.astype(np.int32), weights
+
+
+@pytest.mark.parametrize(("d", "n_classes"), SHAPES)
+@pytest.mark.parametrize("joint", [True, False])
+@pytest.mark.parametrize("size", [0, 1])
+def test_a_capped_step_within_rounding_of_a_power_of_two(d, n_classes, joint, size):
+    """The room before the margin is half a full step, but for noise in the score or, with no weights, in the length."""
+    X, y, weights = orthogonal_rows(d, n_classes)
+
+    def work(backend, stored):
+        parameters = Parameters(weights * size, np.zeros_like(weights))
+        learner = backend.Learner(parameters, None, Rule(1e-60, 1.0, joint, cap_unit=1.0))
+        return learner.train(Examples(stored, y), 1), parameters
+
+    assert assert_engines_agree(work, X)[1].sums.any()
+
+
+@pytest.mark.parametrize("d", [3, 21, 140])
+def test_a_stream_whose_mean_scores_are_rounding_noise(d):
+    """The last weights are surely right on every row, so the evidence of drift depends on the sign of the noise."""
+    X, _, mean = orthogonal_rows(d, 2)
+    last, step = mean.copy(), 2**52
+    last[-1] = 10
+
+    def work(backend, stored):
+        tracking = Tracking(None, np.array([0, 0, 0, 1.0, 0]), False, True, False)
+        learner = backend.StreamLearner(Parameters(last.copy(), (last - mean) * step), None, Rule(1.0), tracking)
+        return learner.learn(Examples(stored, np.ones(12, np.int32)), step), tracking.tracker
+
+    outcomes = [assert_engines_agree(work, X[start : start + 12])[1] for start in range(0, 120, 12)]
+    assert any(tracker[1] for tracker in outcomes)
+
+
 @pytest.mark.parametrize("d", [1, 9, 70])
 @pytest.mark.parametrize("n", [7, 40, 150])
 def test_limits_statistics_and_lengths(d, n):

@@ -117,19 +117,28 @@ cdef class Run:
             position += 1
         return 0
 
+    cdef bint is_claimed(self, Py_ssize_t n_rows) except -1:
+        """Whether a fast path takes these settings and this storage, and whether so many rows pay for setting it up."""
+        cdef Perceptron p = self.perceptron
+        if not accelerated or n_rows < FEWEST_ROWS:
+            return False
+        if not self.job.X.index_size:
+            return self.job.X.column_step == 1 and (p.K == 1 or not p.rule.watch_mean)
+        if p.rule.zero_is_positive or p.rule.watch_mean:
+            return False
+        if p.factor is not None and p.centred.shape[0] and 512 * n_rows < p.d:  # it needs scratch for every column
+            return False
+        return p.weights.is_c_contig() and (p.sums is None or p.sums.is_c_contig())
+
     cdef int choose_path(self, Py_ssize_t n_epochs) except -1:
-        """If a fast path claims these rows and settings, describe them to it, and give it its scratch arrays."""
+        """If a fast path claims the rows, describe them to it, and give it its scratch arrays."""
         cdef Perceptron p = self.perceptron
         cdef Training* job = &self.job
-        job.X = self.examples.X.matrix
+        job.X, job.rule = self.examples.X.matrix, p.rule
         cdef bint dense = job.X.index_size == 0
-        if not accelerated or job.X.n_visits * n_epochs < FEWEST_ROWS:
+        self.claimed = self.is_claimed(job.X.n_visits * n_epochs)
+        if not self.claimed:
             return 0
-        if dense and (job.X.column_step != 1 or (p.rule.watch_mean and p.K > 1)):
-            return 0
-        if not dense and (p.rule.zero_is_positive or p.rule.watch_mean or not self.is_contiguous()):
-            return 0
-        self.claimed, job.rule = True, p.rule
         job.y.classes, job.y.sample_weight = start_of(self.examples.labels), start_of(self.examples.sample_weight)
         job.y.rest_factors = start_of(p.rest_factors)
         job.weights.layout = layout_for(p.d, p.K, p.sums is not None) if dense else BY_COLUMN
@@ -145,10 +154,6 @@ cdef class Run:
             job.scaling.centre, job.scaling.factor = start_of(p.centre), start_of(p.factor)
             job.scaling.centred, job.scaling.n_centred = start_of(p.centred), p.centred.shape[0]
         return self.allocate(dense)
-
-    cdef bint is_contiguous(self) except -1:
-        cdef Perceptron p = self.perceptron
-        return p.weights.is_c_contig() and (p.sums is None or p.sums.is_c_contig())
 
     cdef int allocate(self, bint dense) except -1:
         cdef Training* job = &self.job
