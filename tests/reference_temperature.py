@@ -53,6 +53,6 @@ def streamed_temperature(temperature, curvature, scores, label, weight):
     terms = [e * gap for e, gap in zip(odds, gaps, strict=True)]
     expected, square = in_order(terms) / in_order(odds), dot(terms, gaps) / in_order(odds)
     slope = ((1 - 2**-12) * max(gaps[label], -8.0) + 2**-12 * (in_order(gaps) / len(gaps))) - expected
-    curvature = curvature * (1 - 2**-10) + weight * max(square - expected * expected, 0.0)
+    curvature = curvature * (1 - 2**-8) + weight * max(square - expected * expected, 0.0)
     change = min(max(weight * slope / (curvature + weight * 2**-10), -0.125), 0.125)
     return min(max(temperature * (1 - change), 1e-300), 1e300), curvature

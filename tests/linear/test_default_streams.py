@@ -65,4 +65,4 @@ def test_the_probabilities_are_nearly_as_good_as_the_true_ones(backend, start, n
     true = np.exp(log_odds) / np.exp(log_odds).sum(axis=1, keepdims=True)
     ours = start(Perceptron(), X[:4000], y[:4000]).predict_proba(X)
     loss, best = (-np.log(p[np.arange(8000), y][4000:]).mean() for p in (ours, true))
-    assert loss < 1.08 * best
+    assert loss < 1.05 * best

@@ -220,7 +220,7 @@ cdef class StreamLearner(Learner):
             expected, square = expected + odds * self.gaps[k], square + odds * self.gaps[k] * self.gaps[k]
         expected, square = expected / total, square / total
         cdef double slope = ((1 - 2.0 ** -12) * max(self.gaps[label], -8) + 2.0 ** -12 * (all_gaps / K)) - expected
-        curvature = curvature * (1 - 2.0 ** -10) + weight * max(square - expected * expected, 0)
+        curvature = curvature * (1 - 2.0 ** -8) + weight * max(square - expected * expected, 0)
         cdef double change = min(max(weight * slope / (curvature + weight * 2.0 ** -10), -0.125), 0.125)
         self.tracker[TEMPERATURE] = min(max(temperature * (1 - change), 1e-300), 1e300)
         self.tracker[CURVATURE] = curvature

@@ -132,6 +132,6 @@ def _newton_step(temperature: float, curvature: float, scores: list[float], labe
     total, expected, square, all_gaps = running_total(np.stack([odds, odds * gaps, odds * gaps * gaps, gaps], axis=1))
     expected, square = expected / total, square / total
     slope = ((1 - 2**-12) * max(gaps[label], -8.0) + 2**-12 * (all_gaps / len(gaps))) - expected
-    curvature = curvature * (1 - 2**-10) + weight * max(square - expected * expected, 0.0)
+    curvature = curvature * (1 - 2**-8) + weight * max(square - expected * expected, 0.0)
     change = min(max(weight * slope / (curvature + weight * 2**-10), -0.125), 0.125)
     return [min(max(temperature * (1 - change), 1e-300), 1e300), curvature]
