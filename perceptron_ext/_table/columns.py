@@ -43,6 +43,7 @@ class Series(NamedTuple):
     values: Any  # numbers, codes or `Texts`
     counts: Array | None = None  # for codes and texts: the rows that have each category or term
     is_hour: bool = False
+    is_date: bool = False  # its unit is not the user's, so it is always scaled
 
 
 class Style(NamedTuple):
@@ -53,6 +54,7 @@ class Style(NamedTuple):
     match_case: bool
     backend: str
     n_jobs: int | None
+    scales_mixed: bool = False  # `scaled` holds anyway unless every column is a number
 
 
 Learnt: TypeAlias = tuple[Column, list[Series]]
@@ -116,7 +118,7 @@ def _learn_date(column: Column, cells: Cells) -> Learnt:
     series = [
         Series(values, np.bincount(values + 1, minlength=N_CODES[name] + 1)[1:])
         if name in N_CODES
-        else Series(values, is_hour=name == HOUR)
+        else Series(values, is_hour=name == HOUR, is_date=True)
         for name, values in zip(reader.parts, parts, strict=True)
     ]
     return column._replace(reader=reader), series

@@ -144,7 +144,7 @@ def _knots(quantiles: Floats, n_intervals: Array) -> tuple[Floats, Array]:
 
 
 @np.errstate(over="ignore")
-def learn_curves(summary: Summary, n_intervals: Array, scaled: bool) -> Curves:
+def learn_curves(summary: Summary, n_intervals: Array, scaled: Array) -> Curves:
     """A number with no intervals has only its line, which goes on past the training range.
 
     If it is not to be scaled either, it is left exactly as it is.
@@ -152,9 +152,8 @@ def learn_curves(summary: Summary, n_intervals: Array, scaled: bool) -> Curves:
     is_curved = n_intervals > 0
     low, high = _fences(summary.landmarks)
     tame, landmarks = (_clipped(values, low[:, None], high[:, None]) for values in summary[:2])
-    if not scaled:
-        low, high = np.full(len(low), -LARGEST), np.full(len(low), LARGEST)
+    low, high = np.where(scaled, low, -LARGEST), np.where(scaled, high, LARGEST)
     low, high = np.where(is_curved, tame[:, 0], low), np.where(is_curved, tame[:, -1], high)
-    centres, factors = _lines(tame) if scaled else (np.zeros(len(low)), np.ones(len(low)))
+    centres, factors = np.where(scaled, _lines(tame), [[0.0], [1.0]])
     bounds = np.array([low, high, tame[:, N_QUANTILES // 2], centres]).T
     return Curves(tame, bounds, factors, *_knots(landmarks, n_intervals))

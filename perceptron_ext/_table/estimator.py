@@ -23,7 +23,7 @@ from .model import TableModel
 from .roles import Role, RoleName, checked_roles
 from .shares import Effect, Shares
 from .tables import Table, as_table
-from .training import all_rows, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
+from .training import absent_labels, all_rows, classifier_settings, fit_classifier, is_scaled_here, learn_encoding
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
@@ -99,7 +99,8 @@ class TablePerceptron(Classifier):
         if not isinstance(self.curves, bool | np.bool_):
             raise InputError(f"curves must be True or False, not {quoted(self.curves)}.")
         n_jobs = checked("n_jobs", template.n_jobs)
-        return Style(bool(self.curves), is_scaled_here(template), self._match_case, template.backend, n_jobs)
+        scaled, scales_mixed = is_scaled_here(template), template.scale is True
+        return Style(bool(self.curves), scaled, self._match_case, template.backend, n_jobs, scales_mixed)
 
     def _start(self, table: Table, y: Any, sample_weight: Any) -> tuple[TableModel, Inputs, Array, Floats | None]:
         """A model with its encoding and an untrained classifier, and the rows whose weight is not zero."""
@@ -127,10 +128,14 @@ class TablePerceptron(Classifier):
         ----------
         X : a table, or a list of texts
         y : one label for each row, of any sortable kind
-        sample_weight : a factor on each row's updates; zero is the same as dropping the row
+        sample_weight : a factor on each row's updates; a row of weight zero gives only its label to `classes_`
         """
-        model, inputs, y, weights = self._start(as_table(X), y, sample_weight)
-        classifier = fit_classifier(model.classifier, model.encoding, inputs, y, weights)
+        table = as_table(X)
+        model, inputs, trained, weights = self._start(table, y, sample_weight)
+        absent = trained[:0]
+        if len(trained) < table.n_rows:
+            absent = absent_labels(as_labels(y, table.n_rows), trained, model.classifier.backend)
+        classifier = fit_classifier(model.classifier, model.encoding, inputs, trained, weights, absent)
         self._model = TableModel(model.encoding, classifier)
         return self
 

@@ -56,7 +56,8 @@ def learn_design(parts: Sequence[Series], n_rows: int, style: Style) -> Design:
             raise FloatingPointError
         usual = _n_intervals(n_rows, len(numbers)) if style.curves else 0
         n_intervals = np.array([MAX_KNOTS - 1 if series.is_hour else usual for series in numbers])
-        quantiles[at], bounds[at], factors, knots[at], n_knots[at] = learn_curves(summary, n_intervals, style.scaled)
+        scaled = np.array([style.scaled or series.is_date for series in numbers])
+        quantiles[at], bounds[at], factors, knots[at], n_knots[at] = learn_curves(summary, n_intervals, scaled)
         n_missing[at] = summary.n_missing
     places, widths = arrange(n_knots, n_codes, n_missing > 0)
     support = _support(parts, places, widths, n_missing, n_rows)

@@ -33,7 +33,7 @@ def suits_mixing(classifier: Any, encoding: Encoding, n_rows: int) -> bool:
     """Whether the table is long and has no text, whose rare words need every row, and the rule is the default one."""
     if n_rows < 4 * BLOCK_ROWS or encoding.texts or not encoding.scaled or type(classifier.random_state) is not int:
         return False
-    return all(
+    return isinstance(classifier, Perceptron) and all(
         getattr(classifier, name) == value for name, value in Perceptron._defaults().items() if name not in _FREE
     )
 
@@ -79,6 +79,8 @@ def fit_by_mixing(template: Perceptron, encoding: Encoding, inputs: Inputs, y: A
     by_epoch = [sum(counts) for counts in zip_longest(*errors, fillvalue=0)]
     result._model = replace(result._fitted(), errors=by_epoch, n_updates=n_updates, converged=False)
     result.coef_, result.intercept_ = final[:, :-1], final[:, -1]
+    model = result._fitted()
+    model.state.settle_on(model.coefficients())  # or `partial_fit` would take them for an edit, and restart the mean
     return result
 
 

@@ -164,11 +164,14 @@ def match(table: Table, keys: list[Key], used: list[int]) -> list[int]:
             )
         return used
     places, needed = {key: place for place, key in enumerate(table.keys)}, [keys[position] for position in used]
+    n_names = len(places)
+    if not places.keys() >= set(needed):  # the command line trims headings, and pandas does not
+        places = {str(key).strip(): place for key, place in places.items() if key not in keys} | places
     if missing := [key for key in needed if key not in places]:
         raise InputError(
             f"X lacks the column{'s' * (len(missing) > 1)} {', '.join(map(repr, missing[:10]))}, which the model "
             f"needs. X has {quoted(table.keys)}."
         )
-    if len(places) < len(table.keys):
+    if n_names < len(table.keys):
         refuse_duplicates(needed, table.keys)
     return [places[key] for key in needed]

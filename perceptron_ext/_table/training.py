@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from .._core import backend_for
 from .._core.types import Array, Floats, Matrix
 from .._dual import KernelPerceptron
 from .._linear.estimator import Perceptron
+from .._training.absent import absent_classes
+from .._validation.labels import encode
 from .cells import STRINGS, as_cells
 from .columns import Column, Learnt, Style, asked, learn_column
 from .encoding import Encoding, Inputs, column_threads, refuse_infinity
 from .errors import ColumnError, Key
 from .layout import learn_design
 from .mixing import fit_by_mixing, suits_mixing
-from .roles import DROP, FREE_TEXT, Role
+from .roles import DROP, FREE_TEXT, NUMBER, Role
 from .sparse import stacked
 from .tables import Table, refuse_duplicates
 from .texts import Texts
@@ -56,6 +59,8 @@ def _assemble(learnt: list[Learnt], n_rows: int, style: Style) -> tuple[Encoding
         reasons = "; ".join(f"{column.key!r}: {column.role.reason}" for column in columns[:10])
         problem = f"No column is left to learn from ({reasons})."
         raise ColumnError(problem, "Give one a role through `roles`.", kind="no column")
+    if style.scales_mixed and any(column.role.role not in (NUMBER, DROP) for column in columns):
+        style = style._replace(scaled=True)  # a kernel's own scaling would make much of each rare word or category
     texts = [series for series in everything if type(series.values) is Texts]
     parts = [series for series in everything if type(series.values) is not Texts]
     inputs = Inputs([series.values for series in parts], [series.values for series in texts], n_rows)
@@ -78,7 +83,11 @@ def classifier_settings(template: Perceptron | KernelPerceptron, encoding: Encod
     settings = template.get_params()
     if encoding.scaled:
         settings["scale"] = False
-        if not encoding.parts and template.margin == Perceptron._defaults()["margin"]:
+        if (
+            not encoding.parts
+            and isinstance(template, Perceptron)
+            and template.margin == Perceptron._defaults()["margin"]
+        ):
             settings["margin"] = TEXT_MARGIN
     return settings
 
@@ -89,10 +98,21 @@ def all_rows(encoding: Encoding, inputs: Inputs, classifier: Perceptron | Kernel
     return stacked(in_threads(lambda some: encoding.rows(inputs, some, classifier.backend), blocks, n_threads))
 
 
+def absent_labels(y: Array, trained: Array, backend: str) -> Array:
+    """The labels of y that only rows of weight zero have."""
+    core = backend_for(backend)
+    found = absent_classes(y, encode(trained, core)[0], core)
+    return trained[:0] if found is None else np.delete(found.classes, found.present)
+
+
 def fit_classifier(
-    classifier: Any, encoding: Encoding, inputs: Inputs, y: Array, weights: Floats | None
+    classifier: Any, encoding: Encoding, inputs: Inputs, y: Array, weights: Floats | None, absent: Array
 ) -> Perceptron | KernelPerceptron:
-    """Train a new classifier on the table's features."""
+    """Train a new classifier on the table's features. Each `absent` label gets a row of weight zero."""
+    if len(absent) and weights is not None:
+        filler = [encoding.rows(inputs, slice(0, 1), classifier.backend)] * len(absent)
+        X = stacked([all_rows(encoding, inputs, classifier), *filler])
+        return classifier.fit(X, np.append(y, absent), sample_weight=np.append(weights, np.zeros(len(absent))))
     if suits_mixing(classifier, encoding, inputs.n_rows):
         return fit_by_mixing(classifier, encoding, inputs, y, weights)
     return classifier.fit(all_rows(encoding, inputs, classifier), y, sample_weight=weights)

@@ -186,7 +186,7 @@ def test_a_long_table_is_learned_in_blocks_as_well_as_whole(monkeypatch):
     assert_array_equal(one.predict_proba(new), two.predict_proba(new))
     assert one.n_updates_ != whole.n_updates_ and one.errors_[0] == pytest.approx(whole.errors_[0], rel=0.1)
     assert one.score(new, labels) > whole.score(new, labels) - 0.005
-    assert one.partial_fit(new[:100], labels[:100] * 1).score(new, labels) > whole.score(new, labels) - 0.02
+    assert (one.partial_fit(new[:100], labels[:100] * 1).predict(new) == two.predict(new)).mean() > 0.995
 
 
 def test_a_table_with_too_few_rows_for_its_numbers_gets_straight_lines(backend):
