@@ -36,7 +36,7 @@ class Labels(NamedTuple):
 
 class Classes(NamedTuple):
     spellings: list[str]
-    values: np.ndarray  # for `classes_`: integers if every label is one, and otherwise text
+    values: np.ndarray  # for `classes_`: integers or booleans if every label is one, and otherwise text
     codes: np.ndarray  # the class of each row, or -1 where the label is missing
     merged: list[str]  # other spellings that were met
 
@@ -99,6 +99,8 @@ def learn_classes(labels: Labels, match_case: bool, trusted: bool) -> Classes:
         )
     text = object if max(map(len, spellings)) > 64 else str  # a fixed width gives every row that of the longest label
     values = np.array([keys[i] for i in chosen], np.int64) if whole else np.array(spellings, text)
+    if [spelling.lower() for spelling in spellings] == ["false", "true"]:
+        values = np.array([False, True])
     place = {keys[i]: code for code, i in enumerate(chosen)}
     places = np.array([*(place[key] for key in keys), -1], np.int32)
     return Classes(spellings, values, places[codes], sorted(set(words) - set(spellings)))

@@ -94,7 +94,8 @@ def _expected(trained: Trained, columns: list[Column]) -> Expected:
     roles = [column.role for column in columns if column.role != "drop"]
     one_column = len(roles) == 1 and roles != ["number"] and trained.habits.separator != " "
     names += _TEXT_HEADINGS if roles == ["text"] else ()
-    return Expected(frozenset(map(folded, names)), one_column, trained.habits)
+    labels = frozenset(map(folded, trained.labels)) if roles == ["text"] else None
+    return Expected(frozenset(map(folded, names)), one_column, trained.habits, labels)
 
 
 class Labelled(NamedTuple):

@@ -191,7 +191,9 @@ def test_a_reader_that_stops_early_causes_no_traceback(run, put):
         assert b"Error" not in process.stderr.read()
 
 
-@pytest.mark.parametrize("new", ["review\nworks great\nbroke, sadly\n", "works great\nbroke today\n"])
+@pytest.mark.parametrize(
+    "new", ["review\nworks great\nbroke, sadly\n", "works great\nbroke today\n", "well, great\nwell, broke\n"]
+)
 @pytest.mark.parametrize("header", ["review,mood\n", ""])
 def test_a_file_of_texts_has_one_on_each_line(run, put, header, new):
     rows = "".join(f"{thing} is great,good\n{thing} broke,bad\n" for thing in ["the lid", "my pot", "it", "this cup"])
@@ -208,3 +210,9 @@ def test_the_report_ranks_the_columns_and_points_out_a_leak(run, put):
     for leak in [np.where(frame["left"], "closed", "open"), frame["left"] * (1 + random.random(300))]:
         report = run("train --target left", put(frame.assign(status=leak).to_csv(index=False))).err
         assert "('status') alone gives the label away" in report
+
+
+def test_true_and_false_are_booleans_in_python(run, put):
+    table = put("size, kept\n1, False\n2, False\n8, True\n9, True\n")
+    assert results(run("train --model m.npz --predict", table, table)) == ["False", "False", "True", "True"]
+    assert perceptron_ext.load("m.npz").predict({"size": [1, 9]}).tolist() == [False, True]

@@ -35,3 +35,4 @@ class Expected(NamedTuple):
     names: frozenset[str] | None = None  # the folded headings that a model knows, or None if there is no model
     one_column: bool = False  # whether a single column would do, so that spaces and commas may be part of its cells
     habits: Habits = Habits()
+    labels: frozenset[str] | None = None  # a model's folded labels, if its only column is a text

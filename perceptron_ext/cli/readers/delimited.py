@@ -24,7 +24,7 @@ _PLAIN = {mark: re.compile(rf"[-+\d{mark}eE]+") for mark in ".,"}  # what Arrow 
 class DelimitedTable(Table):
     def __init__(self, source: Source, options: Options, expected: Expected, sheet: Sheet | None = None) -> None:
         self.name, self.decoder, self._source, self._sheet = source.name, source.decoder, source, sheet
-        self._separator = "," if sheet else options.separator or find_separator(source.head, expected.one_column)
+        self._separator = "," if sheet else options.separator or find_separator(source.head, expected)
         self._find_rows(options, expected)
         self._marks: list[str | None] = [options.decimal] * self.width
         if sheet:

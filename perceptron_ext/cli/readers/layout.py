@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from ..._table.spelling import decimal_mark, to_number
+from ..._table.spelling import decimal_mark, folded, to_number
 from ...exceptions import InputError
 from ..wording import quoted
-from . import SEPARATORS
+from . import SEPARATORS, Expected
 from .cells import Record, records
 from .header import is_number, is_word
 from .source import Block
@@ -34,10 +34,10 @@ def usual_width(rows: list[Record]) -> int:
     return Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
 
 
-def find_separator(head: Block, one_column: bool) -> str:
+def find_separator(head: Block, expected: Expected) -> str:
     """The best separator gives rows of one width, many numbers, and few cells that hold another separator."""
     head = Block(head.line, head.text[: head.text.find(b"\n", 2**17) + 1 or None])
-    evenness, merit = {}, {}
+    evenness, merit, one_column = {}, {}, expected.one_column
     for separator in SEPARATORS.values():
         rows = first_rows(head, separator, 100, 2000) if separator.encode() in head.text else []
         if rows and (width := usual_width(rows)) > 1:
@@ -46,7 +46,17 @@ def find_separator(head: Block, one_column: bool) -> str:
     if " " in merit and (one_column or _spaces_part_words(evenness, merit)):
         del merit[" "]
     best = max(merit, key=merit.__getitem__, default=",")
-    return NO_SEPARATOR if one_column and evenness.get(best, 0) < 0.6 else best
+    return NO_SEPARATOR if one_column and (evenness.get(best, 0) < 0.6 or _is_prose(head, best, expected)) else best
+
+
+def _is_prose(head: Block, separator: str, expected: Expected) -> bool:
+    """Whether the separators are a text's punctuation: a space follows each, and they set off no heading or label."""
+    mark = separator.encode()
+    if expected.labels is None or separator not in ",;" or head.text.count(mark) != head.text.count(mark + b" "):
+        return False
+    known = expected.labels | (expected.names or frozenset())
+    cells = [cell for row in first_rows(head, separator, 1) for cell in row.cells]
+    return not any(folded(cell) in known or cell.isdecimal() for cell in cells)
 
 
 def _wordiness(rows: list[Record]) -> float:
