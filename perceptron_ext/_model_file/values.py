@@ -59,6 +59,8 @@ def pack(value: Any) -> Any:
         return value[:] if set(map(type, value)) <= {int, str} else [pack(item) for item in value]
     if isinstance(value, np.generic):
         return {"numpy": pack_array(np.array([value]))}
+    if isinstance(value, tuple) and kind.__module__.startswith("perceptron_ext"):  # such as a column's Role
+        return pack(tuple(value))
     name = "dict" if isinstance(value, Mapping) else kind.__name__
     if name not in _TYPES or (name != "dict" and kind.__module__.partition(".")[0] not in _LIBRARIES):
         raise Fault(

@@ -91,6 +91,8 @@ def as_cells(column: Any) -> Cells:
     if hasattr(column, "categories"):  # pandas allows categories of any type, such as the intervals of `cut`
         names = strings(map(spelled, column.categories.tolist()))
         return Cells(STRINGS, pa.DictionaryArray.from_arrays(from_numpy(column.codes, column.codes >= 0), names))
+    if hasattr(column, "to_timestamp"):  # pandas' periods count as their first moments
+        return as_cells(column.to_timestamp())
     if hasattr(column, "__arrow_array__"):
         return _from_arrow(column.__arrow_array__())
     if isinstance(column, pa.Array):
@@ -114,7 +116,8 @@ def _from_numpy(column: Any) -> Cells:
     if kind == "M":
         return Cells(DATES, from_numpy(column.astype("M8[s]"), ~np.isnat(column)))
     if kind == "m":
-        return Cells(NUMBERS, column / np.timedelta64(1, "s"))
+        of_mean_length = np.datetime_data(column.dtype)[0] in ("Y", "M")
+        return Cells(NUMBERS, (column.astype("m8[s]") if of_mean_length else column) / np.timedelta64(1, "s"))
     return _strings_by_arrow(column) or _from_python(column.tolist())
 
 

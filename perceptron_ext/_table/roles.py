@@ -57,12 +57,15 @@ _SEVERAL_WORDS = "\\S\\s+\\S|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30
 
 
 def checked_roles(roles: Any, keys: list[Key]) -> Mapping[Key, str]:
-    """The `roles` parameter, which may also be another model's `roles_`."""
+    """The `roles` parameter, which may also be another model's `roles_`. A model file gives those back as tuples."""
     if roles is None:
         return {}
     if not isinstance(roles, Mapping):
         raise InputError(f"roles must be a dict such as {{'zip': 'category'}} or None, not {quoted(roles)}.")
-    roles, known = {key: role.role if isinstance(role, Role) else role for key, role in roles.items()}, set(keys)
+    roles, known = (
+        {key: role[0] if isinstance(role, tuple) and role else role for key, role in roles.items()},
+        set(keys),
+    )
     for key, role in roles.items():
         if not isinstance(role, str) or role not in ROLES:
             raise InputError(f"roles[{key!r}] must be one of {', '.join(map(repr, ROLES))}, not {quoted(role)}.")

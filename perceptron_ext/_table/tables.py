@@ -95,7 +95,10 @@ def _from_pandas(X: Any) -> Table:
 def _from_arrow(X: Any) -> Table:
     if not hasattr(X, "schema"):
         return Table([getattr(X, "name", None) or 0], [X], len(X), True)
-    table = X if isinstance(X, pa.Table | pa.RecordBatch) else pa.RecordBatchReader.from_stream(X).read_all()
+    try:
+        table = X if isinstance(X, pa.Table | pa.RecordBatch) else pa.RecordBatchReader.from_stream(X).read_all()
+    except pa.ArrowInvalid as error:
+        raise InputTypeError(f"X has a column of a type that Arrow lacks ({error}). Cast it, or drop it.") from None
     return Table(table.schema.names, table.columns, table.num_rows)
 
 
