@@ -1,6 +1,7 @@
 """A type checker knows the public API's exact types, and refuses what would fail when it runs."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -50,8 +51,9 @@ perceptron_ext.Perceptrone  # refused
 def test_mypy_refuses_the_wrong_lines_and_no_others(tmp_path):
     pytest.importorskip("mypy")
     (tmp_path / "program.py").write_text(PROGRAM)
+    shutil.copytree(Path(perceptron_ext.__file__).parent, tmp_path / "perceptron_ext")
     (tmp_path / "mypy.ini").write_text(
-        f"[mypy]\nmypy_path = {Path(perceptron_ext.__file__).parents[1]}\nfollow_imports = silent\n"
+        "[mypy]\nfollow_imports = silent\n"
         "[mypy-matplotlib.*,onnx.*,pandas.*,polars.*,pyarrow.*,sklearn.*]\nfollow_imports = skip\n"
     )
     done = subprocess.run([sys.executable, "-m", "mypy", "program.py"], cwd=tmp_path, capture_output=True, text=True)

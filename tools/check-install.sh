@@ -36,7 +36,7 @@ build_and_install() {
 run_tests() {
     "$work/venv/bin/python" -m pip freeze | grep -iE '^(numpy|scikit-learn|cython)==' | xargs
     env --chdir "$work/project" --default-signal=INT "$work/venv/bin/python" \
-        -m pytest -q -n auto --ignore tests/core/test_build.py
+        -m pytest -q -n auto --ignore tests/core/test_build.py "$@"
 }
 
 optional_libraries() {
@@ -44,7 +44,7 @@ optional_libraries() {
 import tomllib
 with open("pyproject.toml", "rb") as file:
     extras = tomllib.load(file)["project"]["optional-dependencies"]
-del extras["bench"]
+del extras["bench"], extras["onnx"]  # without skl2onnx, the newest scikit-learn gets tested
 print(*sorted({name for extra in extras.values() for name in extra if not name.startswith("perceptron-ext")}))
 END
 }
@@ -88,7 +88,7 @@ check_oldest() {
 check_numpy_alone() {
     fresh "the wheel with NumPy alone"
     install "$wheel" pytest pytest-xdist hypothesis
-    run_tests
+    run_tests --ignore tests/table --ignore tests/cli  # these are written with the extras
 }
 
 check_source() {
@@ -103,8 +103,11 @@ check_free_threaded() {
     for library in $(optional_libraries); do
         install --only-binary :all: "$library" 2> /dev/null || echo "Left out: $library"
     done
-    # Another library may ask for the GIL. One test starts a Python without this setting, to see that the core does not.
-    PYTHON_GIL=0 run_tests
+    local skipped=()
+    "$work/venv/bin/python" -c "import polars" 2> /dev/null || skipped=(--ignore tests/table/test_table_libraries.py)
+    # Another library may ask for the GIL. One test starts a Python without PYTHON_GIL, to see that the core does not.
+    # This Python's allocator would reserve a gigabyte of addresses, which is all that some tests allow.
+    PYTHON_GIL=0 MIMALLOC_ARENA_RESERVE=64MiB run_tests "${skipped[@]}"
 }
 
 for python in "${@:2}"; do
