@@ -18,6 +18,10 @@ class Estimator(Storable, ScikitLearnProtocol):
 
     backend: str = "auto"
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._renew_request()
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
 

@@ -42,6 +42,15 @@ class ScikitLearnProtocol:
                 getattr(request, method).add_request(param=name, alias=None)
         return request
 
+    def _renew_request(self) -> None:
+        """Make an unpickled request anew. It is scikit-learn's object, whose private fields change between releases."""
+        if (stored := vars(self).pop("_metadata_request", None)) is not None:
+            request = self.get_metadata_routing()
+            for method in self._routed:
+                for name, alias in getattr(stored, method).requests.items():
+                    getattr(request, method).add_request(param=name, alias=alias)
+            vars(self)["_metadata_request"] = request
+
     def _request(self, method: str, aliases: dict[str, Any]) -> Self:
         from sklearn import get_config
         from sklearn.utils.metadata_routing import UNCHANGED

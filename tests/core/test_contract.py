@@ -207,11 +207,12 @@ def test_leaving_out_empty_columns_changes_nothing(seed, n_classes, params, earl
 def test_classes_shared_among_threads_give_the_same_bits(d, n_classes, params):
     X, y = noisy(12_000, d, n_classes, density=0.7)
     params = params | {"multiclass": "ovr", "max_iter": 3}
+    threaded = trainer.ParallelOneVsRest
     for engine in engines()[1:]:
         for stored in (np.round(X), csr_array(X)):
             with (
                 running_on(engine) as backend,
-                mock.patch.object(trainer, "ParallelOneVsRest", wraps=trainer.ParallelOneVsRest) as parallel,
+                mock.patch.object(threaded, "__init__", autospec=True, side_effect=threaded.__init__) as parallel,
             ):
                 alone, shared = (Perceptron(**params, n_jobs=n, backend=backend).fit(stored, y) for n in (1, 2))
             assert_same_model(shared, alone)
