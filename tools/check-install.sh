@@ -82,7 +82,8 @@ check_oldest() {
     grep -oE '"[A-Za-z][^" ]*>=[0-9.]+"' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > "$work/oldest.txt"
     install --constraint "$work/oldest.txt" --upgrade setuptools Cython
     build_and_install "[test]" --constraint "$work/oldest.txt" --no-build-isolation
-    run_tests
+    # Where no thread can start, PyArrow 25 and earlier abort the process.
+    run_tests --deselect tests/cli/test_damaged_tables.py::test_a_table_is_read_where_no_thread_can_start
 }
 
 check_numpy_alone() {

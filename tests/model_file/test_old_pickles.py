@@ -26,6 +26,8 @@ def pickled(name, how):
 def unpickled(name, how="4"):
     if name == "attributes":  # it holds scikit-learn's record of metadata requests
         pytest.importorskip("sklearn")
+    if how == "5" and np.__version__.startswith("1."):
+        pytest.skip("NumPy 1 cannot read the arrays that NumPy 2 pickled with protocol 5")
     return (pytest.importorskip("joblib") if how == "joblib" else pickle).load(io.BytesIO(pickled(name, how)))
 
 
