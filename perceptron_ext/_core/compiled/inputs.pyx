@@ -2,7 +2,9 @@
 
 cimport cython
 from cpython.float cimport PyFloat_AsDouble, PyFloat_CheckExact
+from cpython.list cimport PyList_GetItem, PyList_GetItemRef
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
+from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -18,19 +20,20 @@ ctypedef fused index_t:
 def read_lists(list rows):
     cdef Py_ssize_t i, j, d = len(rows[0]) if rows and type(rows[0]) is list else 0
     cdef int overflow = 0
+    cdef PyObject* item
     if d == 0 or not all([type(row) is list and len(<list>row) == d for row in rows]):
         return None
     out = bytearray(len(rows) * d * sizeof(double))
     cdef double[::1] values = memoryview(out).cast("d")
-    with cython.boundscheck(True):  # another thread may shorten a list
-        for i in range(values.shape[0] // d):
-            row = rows[i]
+    for i in range(values.shape[0] // d):
+        row = PyList_GetItemRef(rows, i)
+        with cython.critical_section(row):  # the items are borrowed, so no other thread may change the row
             for j in range(d):
-                item = (<list?>row)[j]
-                if PyFloat_CheckExact(item):
-                    values[i * d + j] = PyFloat_AsDouble(item)
-                elif PyLong_CheckExact(item):
-                    values[i * d + j] = PyLong_AsLongLongAndOverflow(item, &overflow)
+                item = PyList_GetItem(row, j)
+                if PyFloat_CheckExact(<object>item):
+                    values[i * d + j] = PyFloat_AsDouble(<object>item)
+                elif PyLong_CheckExact(<object>item):
+                    values[i * d + j] = PyLong_AsLongLongAndOverflow(<object>item, &overflow)
                     if overflow:
                         return None
                 else:
