@@ -1,7 +1,7 @@
 # The parts of an update that the training loops share. Each does the plain rule's arithmetic, in its order.
 
 from libc.float cimport DBL_EPSILON
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..structs cimport Training
@@ -34,10 +34,10 @@ cdef inline int64_t halvings(double room, double step) noexcept nogil:
 
     Subtracting the bits of two positive doubles leaves the whole part of their ratio's log₂ in the exponent.
     """
-    cdef int64_t room_bits, step_bits
+    cdef uint64_t room_bits, step_bits
     memcpy(&room_bits, &room, 8)
     memcpy(&step_bits, &step, 8)
-    return max(0, (step_bits - room_bits + (1LL << 52) - 1) >> 52)
+    return max(0, <int64_t>(step_bits - room_bits + (1ULL << 52) - 1) >> 52)
 
 
 cdef inline double share_of(const Training* t, double functional_margin, double bound, double length) noexcept nogil:
@@ -48,7 +48,8 @@ cdef inline double share_of(const Training* t, double functional_margin, double 
     """
     cdef double share, room = t.rule.margin - functional_margin, full_step = t.rule.cap_unit * length
     cdef double tolerance = (t.X.d + 16) * 2 * DBL_EPSILON
-    cdef int64_t most = halvings(room - bound, full_step * (1 + tolerance)), bits = (1023 - most) << 52
+    cdef int64_t most = halvings(room - bound, full_step * (1 + tolerance))
+    cdef uint64_t bits = <uint64_t>(1023 - most) << 52
     memcpy(&share, &bits, 8)
     if not usually(room - bound > 1e-150 and 1e-150 < min(length, full_step) and full_step < 1e150):
         return 0
