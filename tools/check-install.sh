@@ -89,7 +89,9 @@ check_oldest() {
 check_numpy_alone() {
     fresh "the wheel with NumPy alone"
     install "$wheel" pytest pytest-xdist hypothesis
-    run_tests --ignore tests/table --ignore tests/cli  # these are written with the extras
+    # These are written with the extras.
+    run_tests --ignore tests/table --ignore tests/cli \
+        --deselect "tests/test_docs.py::test_a_modules_docstring_examples_run[perceptron_ext.textbook._separability]"
 }
 
 check_source() {
