@@ -28,7 +28,7 @@ def test_an_array_of_more_than_2_to_the_31_elements(backend, params):
     model = Perceptron(**params).fit(X, y, sample_weight=weights)
     expected = Perceptron(**params, backend="cython").fit(small, y, sample_weight=weights)
     assert_same_model(model, expected)
-    model.intercept_ = expected.intercept_ = -1e-3
+    model.intercept_ = expected.intercept_ = -1e-9  # it settles the empty rows, and outweighs no other
     assert model.predict(X).tolist() == [0] * (n - 30) + y[-30:].tolist()
     if backend == "cython":
         np.testing.assert_array_equal(model.decision_function(X), expected.decision_function(small))
