@@ -65,7 +65,10 @@ class Data(NamedTuple):
         elif self.kind == "unit rows":
             X = whole / np.sqrt((whole * whole).sum(axis=1, keepdims=True))
         elif self.kind == "rare":
-            X, y = whole**3 / 997, (draws(8, n, 150) == 0).astype(int)
+            X, y = whole**3 / 997, np.where(draws(8, n, 150) == 0, n_classes - 1, y % (n_classes - 1))
+        elif self.kind == "rare, and first":  # some of its rows can be told apart, and later all labels are reversed
+            y = (whole[:, 0] + draws(8, n, 300) < 1190).astype(int)
+            y[-n // 8 :] ^= 1
         elif self.kind == "drift":
             y[n // 2 :] = (y[n // 2 :] + 1) % n_classes
         else:
@@ -101,6 +104,9 @@ def cases():
     for call in ("fit", "stream"):
         yield from (Case(Perceptron(), Data(300, 17, kind=kind), call) for kind in ("typos", "unit rows"))
     yield from (Case(Perceptron(), Data(1400, 4, n_classes, 5, "drift"), "stream") for n_classes in (2, 3))
+    yield Case(Perceptron(), Data(2500, 3, kind="rare"), "open stream")
+    yield Case(Perceptron(), Data(2500, 3, 3, kind="rare", weighted=True), "open stream")
+    yield Case(Perceptron(probability=False), Data(40_000, 2, kind="rare, and first", weighted=True), "stream")
 
     either = [
         {"scale": False}, {"margin": 0.0}, {"margin": 0.03, "eta0": 0.1}, {"keep": "last"}, {"multiclass": "ovr"},

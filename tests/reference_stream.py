@@ -3,7 +3,7 @@
 from reference import Engine
 from reference_arithmetic import in_order, winner
 from reference_scaling import Column, column_scales, shared_scale
-from reference_temperature import streamed_temperature
+from reference_temperature import of_each_class, streamed_temperature
 
 
 class Stream(Engine):
@@ -14,14 +14,14 @@ class Stream(Engine):
         self.classes, self.rows, self.weights, self.columns = list(classes), [], [], [Column() for _ in range(d)]
         self.margin = self.cap_unit = self.unit = self.curvature = 0.0
         self.temperature, self.evidence, self.shared, self.outgrown_at = 1.0, [0, 0], False, 0
+        self.totals, self.shifts = ([0.0] * max(2, len(classes)) for _ in range(2))
 
     def take(self, x, label, weight):
         if label not in self.classes:
             self.add_class(label)
         if not self.shared:
             self.follow(x, weight)
-        self.watch(x, self.classes.index(label), weight)
-        tally = self.learn(x, self.classes.index(label), weight)
+        tally = self.learn(x, self.classes.index(label), self.watch(x, self.classes.index(label), weight))
         if self.step.bit_count() == 1 and not self.shared:
             self.refresh()
         return tally
@@ -61,7 +61,10 @@ class Stream(Engine):
         return value == 0 or squares * factor * factor > column.count * (0.5 if centre else 2)
 
     def watch(self, x, label, weight):
-        """Learn the temperature from a row not yet seen, and restart the mean if newer weights have done better."""
+        """Learn the temperature from a row not yet seen, and restart the mean if newer weights have done better.
+
+        Returns the weight with which the row is then learned.
+        """
         mean = last = self.scores(self.W, x)
         if self.p.keep == "average":
             mean = [a - b * (1 / max(1, self.age)) for a, b in zip(last, self.scores(self.sums, x), strict=True)]
@@ -70,18 +73,55 @@ class Stream(Engine):
             for i, scores in enumerate((last, near)):
                 gain = (winner(scores) == label) - (winner(mean) == label)
                 self.evidence[i] = max(0, self.evidence[i] + {1: 2, 0: 0, -1: -3}[gain])
-        if self.step < 1024 or self.step % 128 < 16:
-            learned = streamed_temperature(self.temperature, self.curvature, mean, label, weight)
+        rare = self.is_rare(label, self.totals.index(max(self.totals)), weight)
+        counted = weight if self.step < 1024 else weight / 8 if rare else weight * (self.step % 128 < 16)
+        if counted:
+            least = weight * (2**-10 if self.step < 1024 else 8)
+            learned = streamed_temperature(self.temperature, self.curvature, mean, label, counted, least)
             self.temperature, self.curvature = learned
+        if self.capped and self.p.keep == "average" and self.p.fit_intercept and len(self.contests(last, label)) == 1:
+            self.shift(mean, label, weight)
+            weight = self.weigh(last, label, weight)
         n_weights = len(self.W) * len(self.W[0])
         if max(self.evidence) >= max(16, 4 + 4 * n_weights.bit_length()):
             self.forget(keep=min(self.age // 4, 16 * n_weights))
+            if self.step > 64 * n_weights:
+                self.W, self.sums = ([[value / 2 for value in row] for row in table] for table in (self.W, self.sums))
+                self.shifts, self.temperature = [shift / 2 for shift in self.shifts], self.temperature / 2
+        return weight
+
+    def is_rare(self, k, beside, weight):
+        return self.totals[k] + weight < self.totals[beside] / 32
+
+    def shift(self, mean, label, weight):
+        """A false alarm lowers a rare class's mean bias, and a narrow miss takes some of that back."""
+        guess, scores, age = winner(mean), of_each_class(mean), max(1, self.age)
+        for rare, common in ((guess, label), (label, guess)):
+            if self.is_rare(rare, common, weight):
+                reach = age * self.margin + self.shifts[rare]
+                change = min(1, self.p.eta0 * weight / self.cap_unit / 8) * reach
+                if rare == label:
+                    is_narrow = age * (scores[guess] - scores[label]) < reach / 4
+                    change = -min(change, self.shifts[rare]) * is_narrow
+                self.shifts[rare] += change
+                k, sign = (0, 2 * rare - 1) if len(mean) == 1 else (rare, 1)
+                self.sums[k][-1] += sign * change
+
+    def weigh(self, last, label, weight):
+        """Count the row. Against a rare class, its own counts as only 16 times as heavy."""
+        scores, totals = of_each_class(last), self.totals
+        rival = max((k for k in range(len(scores)) if k != label), key=scores.__getitem__)
+        factor = 16 * (totals[rival] + weight) / totals[label] if self.is_rare(rival, label, weight) else 1
+        totals[label] += weight
+        if (self.step + 1) % 2**15 == 0:
+            self.totals = [total / 2 for total in totals]
+        return weight * factor
 
     def forget(self, keep=0):
         """From now on, the mean so far counts as only `keep` steps."""
         share = keep / max(1, self.age)
         self.sums, self.mean_start = [[total * share for total in sums] for sums in self.sums], self.step - keep
-        self.evidence, self.curvature = [0, 0], 0.0
+        self.evidence, self.curvature, self.shifts = [0, 0], 0.0, [shift * share for shift in self.shifts]
 
     def add_class(self, label):
         """One classifier serves up to two classes, the first being the negative one. A third gives each its own."""
@@ -95,6 +135,11 @@ class Stream(Engine):
                 table.insert(0, opposite)
             if len(self.classes) >= 3:
                 table.insert(place, [0.0] * len(opposite))
+        for values in (self.totals, self.shifts):
+            if len(self.classes) == 2 and place == 0:
+                values.reverse()
+            if len(self.classes) >= 3:
+                values.insert(place, 0.0)
         if self.capped and len(self.classes) >= 3:
             self.forget()
 

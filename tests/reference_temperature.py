@@ -45,7 +45,7 @@ def fit_temperature(scores_of_row, labels, weights, unseen):
     return best(rows, list(map(scores_of_row, rows)))
 
 
-def streamed_temperature(temperature, curvature, scores, label, weight):
+def streamed_temperature(temperature, curvature, scores, label, weight, least_curvature):
     """The temperature and the curvature after one Newton step on a row's log loss."""
     scores = of_each_class(scores)
     gaps = [max((s - max(scores)) / temperature, -16.0) for s in scores]
@@ -54,5 +54,5 @@ def streamed_temperature(temperature, curvature, scores, label, weight):
     expected, square = in_order(terms) / in_order(odds), dot(terms, gaps) / in_order(odds)
     slope = ((1 - 2**-12) * max(gaps[label], -8.0) + 2**-12 * (in_order(gaps) / len(gaps))) - expected
     curvature = curvature * (1 - 2**-8) + weight * max(square - expected * expected, 0.0)
-    change = min(max(weight * slope / (curvature + weight * 2**-10), -0.125), 0.125)
+    change = min(max(weight * slope / (curvature + least_curvature), -0.125), 0.125)
     return min(max(temperature * (1 - change), 1e-300), 1e300), curvature

@@ -32,7 +32,7 @@ class Learner(Protocol):
         """
 
 class StreamLearner(Protocol):
-    """A Learner for streams, which also follows the columns, drift and the temperature."""
+    """A Learner for streams, which also follows the columns, drift, rare classes and the temperature."""
 
     def __init__(self, parameters: Parameters, scaling: Scaling | None, rule: Rule, tracking: Tracking) -> None: ...
     def add_statistics(self, X: Matrix, rows: Indices | None) -> int:

@@ -82,6 +82,9 @@ class Tracking(NamedTuple):
     resist: bool  # wild values are clipped in the statistics
     drift: bool  # the mean restarts once newer weights have clearly done better
     calibrate: bool  # the temperature is learned
+    #: Two rows with a value for each class: the recent weight of its examples, and how far the mean shifts its score.
+    #: None if rare classes are treated like any other. It needs `drift`.
+    balance: Floats | None = None
 
 
 def evidence_needed(n_weights: int) -> int:

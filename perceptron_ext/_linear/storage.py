@@ -37,7 +37,7 @@ def describe(model: LinearModel) -> Parts:
     if isinstance(model.training, NarrowState):
         own = model.training.narrowing.in_short_form(own)
     coefficients = state.result() if model.settled is None else model.settled
-    return metadata, arrays | {"coefficients": coefficients} | own
+    return metadata, arrays | {"coefficients": coefficients, "balance": state.balance} | own
 
 
 def restore(contents: Contents) -> LinearModel:
@@ -52,6 +52,8 @@ def restore(contents: Contents) -> LinearModel:
     numbers: dict[str, Any] = {name: contents.count(name) for name in counts}
     numbers |= {name: contents.number(name) for name in reals}
     state = State(parameters, statistics=contents.optional("statistics", np.float64, 4, d), **numbers)
+    if "balance" in contents.arrays:
+        state.balance = contents.array("balance", np.float64, 2, max(2, k), least=0)
     expect((parameters.absorbed is None) == (state.l1 == 0), "'absorbed' and 'l1' disagree on the penalty")
     if contents.version > 1:
         _restore_tracker(contents, state)

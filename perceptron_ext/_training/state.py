@@ -14,6 +14,8 @@ from .._validation.settings import Settings
 #: which the mean counts; two counts of evidence that the mean is out of date; the temperature, or 0 if there is none;
 #: and the curvature of the log loss in the temperature, which says how well that is known.
 MEAN_START, EVIDENCE, TEMPERATURE, CURVATURE = 0, slice(1, 3), 3, 4
+#: The row of `State.balance` that holds what has been added to the sums of the biases.
+SHIFTS = 1
 
 
 @dataclass
@@ -24,6 +26,7 @@ class State:
     steps: int = 0  # rows visited, over all epochs
     l1: float = 0.0  # the l1 penalty of one step
     tracker: Floats = field(default_factory=lambda: np.zeros(5))
+    balance: Floats | None = None  # of the classes in a stream, as `Tracking` describes it
     statistics: Floats | None = None  # of the columns; scaling.py describes them
     rows_seen: int = 0  # the number of rows in the statistics
     total_weight: float = 0.0  # the weight of those rows
@@ -95,6 +98,7 @@ class State:
             self,
             parameters=Parameters(*map(own, self.parameters)),
             tracker=own(self.tracker),
+            balance=own(self.balance),
             statistics=own(self.statistics),
             scaling=scaling,
         )
@@ -182,6 +186,8 @@ class State:
         """Let the mean forget the steps so far. The temperature is then no longer well known."""
         if self.parameters.sums is not None:
             self.parameters.sums.fill(0.0)
+        if self.balance is not None:
+            self.balance[SHIFTS] = 0.0
         self.tracker[MEAN_START], self.tracker[EVIDENCE], self.tracker[CURVATURE] = self.steps, 0.0, 0.0
 
     def settle_on(self, chosen: Floats) -> None:

@@ -6,6 +6,7 @@ from .structs cimport Counts, Rule
 
 cdef int score(Row x, const double[:, :] weights, double[::1] scores) except -1 nogil
 cdef Py_ssize_t predict(const double[::1] scores) except -1 nogil
+cdef Py_ssize_t strongest(const double[::1] scores, Py_ssize_t left_out) except -1 nogil
 
 
 @cython.final

@@ -1,61 +1,31 @@
-"""A stream's work on each row, in NumPy: running column statistics, a watch for drift, and the temperature."""
+"""A stream's work on each row beside the plain rule, in NumPy: a watch for drift, rare classes, and the temperature."""
 
 import numpy as np
 
 from ..arithmetic import exp, running_total
-from ..rows import non_zeros, with_centred
-from ..types import (
-    FAR,
-    SMALLEST_SCALE,
-    Array,
-    Examples,
-    Floats,
-    Indices,
-    Matrix,
-    Parameters,
-    Rule,
-    Scaling,
-    Tracking,
-    evidence_needed,
-)
+from ..rows import non_zeros
+from ..types import Examples, Floats, Indices, Matrix, Parameters, Rule, Scaling, Tracking, evidence_needed
+from .balance import MEMORY, change_of_shift, damping, is_rare
 from .perceptron import predict, score
 from .probabilities import gaps_to_best
+from .running_statistics import add_rows
 from .training import Learner
+
+#: In this many first steps, the temperature learns from every row.
+EARLY_STEPS = 1024
 
 
 class StreamLearner:
     def __init__(self, parameters: Parameters, scaling: Scaling | None, rule: Rule, tracking: Tracking) -> None:
         self.learner, self.tracking = Learner(parameters, scaling, rule), tracking
 
-    @np.errstate(all="ignore")
     def add_statistics(self, X: Matrix, rows: Indices | None) -> int:
-        statistics, scaling = self.tracking.statistics, self.learner.scaling
-        assert statistics is not None
-        count, first, total, squares = statistics
-        for visit, i in enumerate(range(X.shape[0]) if rows is None else rows.tolist()):
-            columns, values = non_zeros(X, i)
-            counts = count[columns]
-            if (new := counts == 0).any():
-                first[columns[new]] = values[new]
-                if scaling:
-                    usable = new & (np.abs(values) >= SMALLEST_SCALE)
-                    scaling.factor[columns[usable]] = 1 / np.abs(values[usable])
-            offsets = values - first[columns]
-            if self.tracking.resist:
-                is_finite = np.isfinite(offsets * offsets)
-                offsets = np.where(is_finite & (counts > 2), _clipped(statistics[:, columns], offsets), offsets)
-                if (third := is_finite & (counts == 2)).any():
-                    offsets[third] = _restart_from_median(statistics, columns[third], values[third])
-            count[columns] += 1
-            total[columns] += offsets
-            squares[columns] += offsets * offsets
-            if scaling and _has_far_value(scaling, columns, values, zeros_count=not self.tracking.resist):
-                return visit
-        return -1
+        assert self.tracking.statistics is not None
+        return add_rows(self.tracking.statistics, self.learner.scaling, self.tracking.resist, X, rows)
 
     @np.errstate(all="ignore")
     def learn(self, examples: Examples, step: int) -> tuple[int, int]:
-        learner, (_, tracker, _, drift, calibrate) = self.learner, self.tracking
+        learner, (_, tracker, _, drift, calibrate, balance) = self.learner, self.tracking
         learner.mean_start = int(tracker[0])
         if not (drift or calibrate):
             return learner.train(examples, step)
@@ -66,42 +36,72 @@ class StreamLearner:
             columns, x = non_zeros(X, i)
             label, weight = labels.item(i), 1.0 if sample_weight is None else sample_weight.item(i)
             last = mean = score(weights, x, columns)
-            calibrating = calibrate and (now < 1024 or now % 128 < 16)  # one row in eight is enough later on
-            if sums is not None and (drift or calibrating):
-                per_step = 1 / max(1, now - learner.mean_start)
-                mean = [own - owed * per_step for own, owed in zip(last, score(sums, x, columns), strict=True)]
-            if calibrating:
-                tracker[3:] = _newton_step(tracker.item(3), tracker.item(4), mean, label, weight)
-            if drift and sums is not None and _weigh_evidence(tracker[1:3], last, mean, label) >= needed:
-                learner.mean_start = _shorten_mean(sums, now, learner.mean_start)
-                tracker[[0, 1, 2, 4]] = learner.mean_start, 0, 0, 0
+            share, age = calibrate and _calibration_share(balance, label, weight, now), max(1, now - learner.mean_start)
+            if sums is not None and (drift or share):
+                mean = [own - owed * (1 / age) for own, owed in zip(last, score(sums, x, columns), strict=True)]
+            if share:
+                _learn_temperature(tracker[3:], mean, label, weight, share, now)
+            if balance is not None:
+                self._shift_rare_class(balance, mean, label, weight, age)
+                weight = _weigh_against_rival(balance[0], last, label, weight, now)
+            if drift and _weigh_evidence(tracker[1:3], last, mean, label) >= needed:
+                self._shorten_mean(now)
+                last = self._loosen_weights(last, now)
             learner.learn(x, columns, last, label, weight, now)
         return learner.mistakes, learner.updates
 
+    def _shift_rare_class(self, balance: Floats, mean: list[float], label: int, weight: float, age: int) -> None:
+        """If the mean has mistaken a common class for a rare one, or a rare for a common, move the rare one's bias."""
+        guess, rule, sums = predict(mean), self.learner.rule, self.learner.parameters.sums
+        guessed, own = balance.item(0, guess), balance.item(0, label)
+        false_alarm = is_rare(guessed, own, weight)
+        if sums is None or not (rule.cap_unit and (false_alarm or is_rare(own, guessed, weight))):
+            return
+        rare, lead = guess if false_alarm else label, abs(mean[0]) if len(mean) == 1 else mean[guess] - mean[label]
+        change = change_of_shift(
+            balance.item(1, rare), age * rule.margin, age * lead, rule.eta0 * weight / rule.cap_unit, false_alarm
+        )
+        balance[1, rare] += change
+        sums[-1, rare if len(mean) > 1 else 0] += change if len(mean) > 1 or rare else -change
 
-def _has_far_value(scaling: Scaling, columns: Array, values: Floats, zeros_count: bool) -> bool:
-    if zeros_count and len(columns) < len(scaling.centre) and len(scaling.centred):
-        columns, values = with_centred(scaling, columns, values)
-    return bool((np.abs((values - scaling.centre[columns]) * scaling.factor[columns]) > FAR).any())
+    def _shorten_mean(self, step: int) -> None:
+        """Let the mean so far count as only a few steps. A false alarm then costs little."""
+        age = step - self.learner.mean_start
+        kept = min(age // 4, 16 * self.learner.parameters.weights.size)
+        self._scale_sums(kept / max(1, age))
+        self.learner.mean_start = step - kept
+        self.tracking.tracker[[0, 1, 2, 4]] = step - kept, 0, 0, 0
+
+    def _loosen_weights(self, scores: list[float], step: int) -> list[float]:
+        """Long training leaves weights so large that steps hardly turn them. Halving them changes no prediction.
+
+        Returns the scores of the row at hand under the new weights.
+        """
+        weights, tracker = self.learner.parameters.weights, self.tracking.tracker
+        if step <= 64 * weights.size:
+            return scores
+        weights *= 0.5
+        self._scale_sums(0.5)
+        if self.tracking.calibrate:
+            tracker[3] = max(0.5 * tracker[3], 1e-300)
+        return [0.5 * own for own in scores]
+
+    def _scale_sums(self, factor: float) -> None:
+        sums = self.learner.parameters.sums
+        assert sums is not None
+        sums *= factor
+        if self.tracking.balance is not None:
+            self.tracking.balance[1] *= factor
 
 
-def _clipped(statistics: Floats, offsets: Floats) -> Floats:
-    """A value counts as no further from the mean than 8 deviations, or more once many values leave room for it."""
-    count, first, total, squares = statistics
-    shift = total / count
-    mean, variance, gaps = first + shift, squares / count - shift * shift, offsets - shift
-    limit = np.where(variance > 0, variance, mean * mean / 16) * np.maximum(64, count / 32)
-    return np.where(gaps * gaps > limit, shift + np.copysign(np.sqrt(limit), gaps), offsets)
-
-
-def _restart_from_median(statistics: Floats, columns: Array, third: Floats) -> Floats:
-    """Restate the first three values, without one that lies far from the other two. Returns the last one's offset."""
-    first = statistics[1, columns]
-    low, median, high = np.sort([first, first + statistics[2, columns], third], axis=0, kind="stable")
-    down, up = low - median, high - median
-    down, up = np.where(-down > 16 * up, 0.0, down), np.where(up > -16 * down, 0.0, up)
-    statistics[1:, columns] = median, down, down * down
-    return up
+def _weigh_against_rival(totals: Floats, scores: list[float], label: int, weight: float, step: int) -> float:
+    """Count the row, and return its weight in the update: less than its own if the rival class is rare."""
+    rival = 1 - label if len(scores) == 1 else predict([*scores[:label], -np.inf, *scores[label + 1 :]])
+    damped = weight * damping(totals.item(rival), totals.item(label), weight)
+    totals[label] += weight
+    if step % MEMORY == MEMORY - 1:
+        totals /= 2
+    return damped
 
 
 def _weigh_evidence(evidence: Floats, last: list[float], mean: list[float], label: int) -> float:
@@ -117,21 +117,31 @@ def _weigh_evidence(evidence: Floats, last: list[float], mean: list[float], labe
     return max(evidence.tolist())
 
 
-def _shorten_mean(sums: Floats, step: int, mean_start: int) -> int:
-    """Let the mean so far count as only a few steps, and return its new start. A false alarm then costs little."""
-    age = step - mean_start
-    kept = min(age // 4, 16 * sums.size)
-    sums *= kept / max(1, age)
-    return step - kept
+def _calibration_share(balance: Floats | None, label: int, weight: float, step: int) -> float:
+    """How much a row counts for the temperature. Later on, one row in eight is enough.
+
+    That would leave too few rows of a rare class, so each of those counts, as an eighth.
+    """
+    if step < EARLY_STEPS:
+        return 1.0
+    if balance is not None and is_rare(balance.item(0, label), max(balance[0].tolist()), weight):
+        return 0.125
+    return float(step % 128 < 16)
 
 
-def _newton_step(temperature: float, curvature: float, scores: list[float], label: int, weight: float) -> list[float]:
-    """The temperature and the running curvature after one step on a row's log loss. Both forget old rows slowly."""
+def _learn_temperature(known: Floats, scores: list[float], label: int, weight: float, share: float, step: int) -> None:
+    """Revise the temperature and its running curvature by a Newton step on a row's log loss. Both forget slowly.
+
+    Where mistakes are rare, the curvature falls to almost nothing between them. A least curvature keeps their steps
+    under the limit on a change, which would otherwise make the model too sure.
+    """
+    temperature, curvature = known.tolist()
     gaps = np.maximum(gaps_to_best(np.array([scores]))[0] / temperature, -16.0)
     odds = np.where(gaps > -16, exp(gaps), 0.0)
     total, expected, square, all_gaps = running_total(np.stack([odds, odds * gaps, odds * gaps * gaps, gaps], axis=1))
     expected, square = expected / total, square / total
     slope = ((1 - 2**-12) * max(gaps[label], -8.0) + 2**-12 * (all_gaps / len(gaps))) - expected
-    curvature = curvature * (1 - 2**-8) + weight * max(square - expected * expected, 0.0)
-    change = min(max(weight * slope / (curvature + weight * 2**-10), -0.125), 0.125)
-    return [min(max(temperature * (1 - change), 1e-300), 1e300), curvature]
+    curvature = curvature * (1 - 2**-8) + weight * share * max(square - expected * expected, 0.0)
+    least_curvature = weight * (2**-10 if step < EARLY_STEPS else 8)
+    change = min(max(weight * share * slope / (curvature + least_curvature), -0.125), 0.125)
+    known[:] = min(max(temperature * (1 - change), 1e-300), 1e300), curvature

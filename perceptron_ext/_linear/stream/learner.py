@@ -47,12 +47,29 @@ class Stream:
 
     def _new_learner(self, state: State) -> None:
         rule = state.rule(self.settings, self.class_weights)
-        tracking = Tracking(state.statistics, state.tracker, self.capped, self.watches_drift, self.settings.probability)
+        tracking = Tracking(
+            state.statistics,
+            state.tracker,
+            self.capped,
+            self.watches_drift,
+            self.settings.probability,
+            self._balance(state),
+        )
         self.learner = self.backend.StreamLearner(state.parameters, state.scaling, rule, tracking)
         self._learn_row = getattr(self.learner, "learn_row", decline_row)
         # That call neither refreshes the scaling nor measures a row's length, so it serves only up to this many rows.
         deciding = self.may_share and state.statistics is not None and state.rows_seen < SHARING_ROWS
         self._quick_rows = 0 if deciding else state.rows_seen + state.rows_until_refresh() - 1
+
+    def _balance(self, state: State) -> Floats | None:
+        """The state's balance of the classes, if rare ones can be helped: that takes a mean, a bias and a single rival."""
+        n_classes = max(2, state.parameters.weights.shape[1])
+        has_rival = n_classes == 2 or self.settings.multiclass == "joint"
+        if not (self.watches_drift and self.settings.fit_intercept and has_rival):
+            return None
+        if state.balance is None:
+            state.balance = np.zeros((2, n_classes))
+        return state.balance
 
     def was_told(self, classes: Any) -> bool:
         """Whether this unchecked argument only repeats the classes, as many callers do with every row."""

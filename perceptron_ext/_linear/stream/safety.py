@@ -30,7 +30,7 @@ def is_moderate(state: State, backend: "Backend") -> bool:
     """Whether moderate batches, at moderate rates, can never make this state overflow."""
     statistics = state.statistics
     return (
-        _at_most(MODERATE_WEIGHT, backend, *state.parameters)
+        _at_most(MODERATE_WEIGHT, backend, *state.parameters, state.balance)
         and _at_most(2 / SMALLEST_SCALE, backend, state.scaling and state.scaling.factor)
         and _at_most(MODERATE_PAST_VALUE**2, backend, statistics)
         and _at_most(MODERATE_PAST_VALUE, backend, None if statistics is None else statistics[:3])
@@ -48,7 +48,8 @@ def check_can_go_on(state: State, settings: Settings, backend: "Backend") -> Non
     if ahead.statistics is not None:
         refresh(ahead, settings)
         ahead.rule(settings, None)
-    if not _at_most(LARGEST, backend, *ahead.parameters, state.result(), state.tracker) or not state.longest <= LARGEST:
+    arrays = *ahead.parameters, state.result(), state.tracker, state.balance
+    if not _at_most(LARGEST, backend, *arrays) or not state.longest <= LARGEST:
         raise FloatingPointError
 
 

@@ -9,6 +9,7 @@ from libc.float cimport DBL_MAX
 from libc.math cimport copysign, fabs
 from libc.stdint cimport int32_t, uint8_t
 
+from ..balance cimport damping, is_rare
 from ..structs cimport Training
 from .decide cimport DEFAULT, MISTAKE, NO_UPDATE, OTHER, TEXTBOOK, UNSURE, Settings, assume, decide, settings_of
 from .matrix cimport prefetch_bytes, rows_ahead, upcoming, vectors_for, visited
@@ -47,13 +48,28 @@ cdef inline bint mean_agrees(const Training* t, const value_t* x, double score, 
     return fabs(score) > bound and copysign(1, score) * mean > error_bound(magnitude, t.X.d) + age * bound
 
 
+cdef inline double weight_of(const Training* t, Py_ssize_t i) noexcept nogil:
+    return t.y.sample_weight[i] if t.y.sample_weight else 1
+
+
+cdef inline bint concerns_rare_class(const Training* t, Py_ssize_t i, double functional_margin) noexcept nogil:
+    """Whether row i of a stream belongs to a rare class, or is mistaken for one."""
+    cdef double own = t.rule.class_totals[t.y.classes[i]], other = t.rule.class_totals[1 - t.y.classes[i]]
+    return is_rare(own, other, weight_of(t, i)) or (is_rare(other, own, weight_of(t, i)) and functional_margin < 0)
+
+
+cdef inline double damped_rate(const Training* t, Py_ssize_t i) noexcept nogil:
+    cdef double own = t.rule.class_totals[t.y.classes[i]], other = t.rule.class_totals[1 - t.y.classes[i]]
+    return t.rule.eta0 * (weight_of(t, i) * damping(other, own, weight_of(t, i)))
+
+
 cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const int32_t* order, Py_ssize_t first,
                                   Py_ssize_t last, Py_ssize_t n_held, Settings settings) noexcept nogil:
     """`n_held` is the number of vectors in a narrow row, and 0 for wide rows."""
     cdef Training t = job[0]  # a local copy can stay in registers
     cdef Py_ssize_t i, later, v, position = first, d = t.X.d, n_vectors = n_held or vectors_for(d)
     cdef Py_ssize_t ahead = min(rows_ahead(&t.X), t.X.n_visits - last)
-    cdef double y, functional_margin, share = 1
+    cdef double y, functional_margin, rate, share = 1
     cdef double bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
     cdef double bound = error_bound(d * t.largest_product + t.rule.margin, d)
     cdef const value_t* x
@@ -67,6 +83,7 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
     if n_held:
         t.weights.values, t.row.direction = <double*>held, <double*>held_direction
     assume(&t, settings)
+    cdef bint balancing = t.rule.watch_mean and t.rule.class_totals != NULL
     while position < last:
         i, later = visited(&t.X, position), visited(&t.X, position + ahead)
         x = values + i * t.X.row_step
@@ -87,6 +104,8 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
         t.counts.step = job.counts.step + position - first
         if t.rule.watch_mean and not mean_agrees(&t, x, y * functional_margin, bound):
             break
+        if balancing and concerns_rare_class(&t, i, functional_margin):
+            break
         verdict = decide(&t, functional_margin, bound)
         if verdict != NO_UPDATE:
             if settings != DEFAULT:
@@ -95,9 +114,12 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
                 share = share_of(&t, functional_margin, bound, direction.squared_length + t.rule.fit_intercept)
             if not usually(verdict != UNSURE and share != 0):
                 break
-            update(&t, x, y * rate_of(&t, i) * share, direction.bias, n_vectors)
+            rate = damped_rate(&t, i) if balancing else rate_of(&t, i)
+            update(&t, x, y * rate * share, direction.bias, n_vectors)
             t.counts.mistakes += settings == TEXTBOOK or verdict == MISTAKE
             t.counts.updates += 1
+        if balancing:
+            t.rule.class_totals[t.y.classes[i]] += weight_of(&t, i)
         position += 1
     for v in range(n_held):
         vstore(job.weights.values + v * LANES, held[v])
