@@ -66,6 +66,11 @@ class Data(NamedTuple):
             X = whole / np.sqrt((whole * whole).sum(axis=1, keepdims=True))
         elif self.kind == "rare":
             X, y = whole**3 / 997, np.where(draws(8, n, 150) == 0, n_classes - 1, y % (n_classes - 1))
+        elif self.kind == "all rare but one":
+            X, y = whole**3 / 997, np.where(draws(8, n, 100) == 0, 2 * (y % 2), 1)
+        elif self.kind == "long tail":  # the first two classes are common, and one row is wild
+            X, y = whole**3 / 997, np.where(draws(8, n, 25) == 0, y, y % 2)
+            X[0] *= 1e6
         elif self.kind == "rare, and first":  # some of its rows can be told apart, and later all labels are reversed
             y = (whole[:, 0] + draws(8, n, 300) < 1190).astype(int)
             y[-n // 8 :] ^= 1
@@ -99,7 +104,9 @@ def cases():
     yield Case(Perceptron(), Data(60, 90, 3))  # takes its temperature from unseen rows
     yield Case(Perceptron(scale=False, **short), Data(700, 5, kind="typos"))
     yield Case(Perceptron(), Data(1200, 3, kind="rare"))
-    yield Case(KernelPerceptron("linear"), Data(300, 3, kind="rare"))
+    yield Case(Perceptron(n_iter_no_change=2), Data(1200, 3, 3, kind="all rare but one"))
+    yield from (Case(Perceptron(), Data(700, 3, 4, 90, "long tail", weighted)) for weighted in (False, True))
+    yield from (Case(KernelPerceptron("linear"), Data(300, 3, n_classes, kind="rare")) for n_classes in (2, 3))
     yield from (Case(KernelPerceptron(kernel, **short), Data(kind="typos")) for kernel in ("rbf", "poly"))
     for call in ("fit", "stream"):
         yield from (Case(Perceptron(), Data(300, 17, kind=kind), call) for kind in ("typos", "unit rows"))

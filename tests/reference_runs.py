@@ -1,4 +1,4 @@
-"""What surrounds the naive loops: class weights, held-out rows, the stopping rule and rare classes, in plain Python.
+"""What surrounds the naive loops: class weights, held-out rows and the stopping rule, in plain Python.
 
 It shares no code with the package.
 """
@@ -12,6 +12,7 @@ import reference
 import reference_kernel
 from reference import Learner
 from reference_arithmetic import in_order, row_order, winner
+from reference_rare_classes import with_rare_classes_ranked
 from reference_stream import Stream
 from reference_temperature import fit_temperature
 
@@ -79,26 +80,6 @@ def stopped(after, p, validate):
     return SimpleNamespace(**vars(kept or last) | {"errors_": last.errors_, "n_updates_": last.n_updates_})
 
 
-def with_rare_class_ranked(run):
-    """The run, or if it cannot find a rare class, one that has trained on with less weight on the common class."""
-    learner, W = run.learner, run.tables
-    rows = list(zip(learner.labels, learner.weights, strict=True))
-    totals = [in_order(weight for label, weight in rows if label == k) for k in (0, 1)]
-    rare, total, common = min(totals), totals[0] + totals[1], totals.index(max(totals))
-    if len(W) > 1 or rare * 64 >= total or learner.wrong(W) < 0.9 * rare:
-        return run
-    learner.restart_mean()
-    for _ in range(2):
-        learner.epoch([weight * (32 * rare / total) if label == common else weight for label, weight in rows])
-    W = learner.result(True)
-    for _ in range(5):
-        if learner.wrong(W) <= 1.0625 * rare:
-            break
-        W = [[0.5 * weight for weight in W[0]]]
-        W[0][-1] += (common - 0.5) * learner.margin
-    return SimpleNamespace(**vars(learner.outcome(W)) | {"converged_": False})
-
-
 def fit(X, labels, weights, params, **start):
     """`fit` with every parameter given. With a `kernel` among them it is the dual form."""
     p, weights, is_dual = SimpleNamespace(**params), weights or [1.0] * len(X), "kernel" in params
@@ -120,10 +101,7 @@ def fit(X, labels, weights, params, **start):
 
     with weighing_positives_only(factors):
         run = after(p.max_iter) if p.tol is None else stopped(after, p, held and validate)
-        stops_itself = p.tol is not None and not held and (is_dual or not p.n_iter_no_change)
-        has_room = len(run.errors_) + 2 <= p.max_iter
-        if stops_itself and has_room and run.learner.capped and p.keep == "average" and p.fit_intercept:
-            run = with_rare_class_ranked(run)
+        run = with_rare_classes_ranked(run, p.max_iter)
     if p.probability:
         unseen = run.learner.unseen if is_dual or 3 * run.errors_[-1] <= run.errors_[0] else {}
         run.temperature_ = fit_temperature(lambda i: run.scores(own_X[i]), own_labels, own_weights, unseen)

@@ -1,5 +1,7 @@
 """A stream, row by row, in plain Python."""
 
+import math
+
 from reference import Engine
 from reference_arithmetic import in_order, winner
 from reference_scaling import Column, column_scales, shared_scale
@@ -85,7 +87,8 @@ class Stream(Engine):
         n_weights = len(self.W) * len(self.W[0])
         if max(self.evidence) >= max(16, 4 + 4 * n_weights.bit_length()):
             self.forget(keep=min(self.age // 4, 16 * n_weights))
-            if self.step > 64 * n_weights:
+            limits = [16 * math.sqrt(self.cap_unit) * math.sqrt(self.margin) * factor for factor in self.factors]
+            if any(0 < limit < abs(value) for w in self.W for value, limit in zip(w, limits, strict=False)):
                 self.W, self.sums = ([[value / 2 for value in row] for row in table] for table in (self.W, self.sums))
                 self.shifts, self.temperature = [shift / 2 for shift in self.shifts], self.temperature / 2
         return weight

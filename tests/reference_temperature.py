@@ -20,6 +20,7 @@ def best_temperature(all_scores, labels, weights):
     if not unit:
         return 1.0
     gaps = [[max((s - max(scores)) / unit, -4.0) for s in scores] for scores in map(of_each_class, all_scores)]
+    gaps = [g if span / unit < 64 else [0.0] * len(g) for g, span in zip(gaps, ranges(all_scores), strict=True)]
     doubt = 1 / (m + 2)
     observed = [(1 - doubt) * g[label] + doubt * (in_order(g) / len(g)) for g, label in zip(gaps, labels, strict=True)]
     low, high = 0.125, 128.0
@@ -37,7 +38,8 @@ def fit_temperature(scores_of_row, labels, weights, unseen):
     def best(rows, scores):
         return best_temperature(scores, [labels[i] for i in rows], [weights[i] for i in rows])
 
-    early, late = in_order(ranges(unseen.values())), in_order(ranges(map(scores_of_row, unseen)))
+    both = unseen.values(), map(scores_of_row, unseen)
+    early, late = (sorted(ranges(scores))[len(unseen) // 2] if unseen else 0 for scores in both)
     if early and late:
         return best(unseen, list(unseen.values())) * (late / early)
     n, n_classes = len(labels), max(2, len(scores_of_row(0)))

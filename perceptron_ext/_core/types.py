@@ -107,6 +107,8 @@ LARGEST = float(np.finfo(np.float64).max)
 SMALLEST_SCALE = 1e-140
 #: A value is far if, scaled, it is larger than this. A stream then checks whether its scales still hold.
 FAR = 16.0
+#: A row whose scores lie this many times as far apart as a typical row's holds a typo, and says nothing of the odds.
+WILD_RANGE = 64.0
 #: The largest value, rate or sample weight in a batch that a stream learns in place, since it cannot overflow.
 MODERATE = 1e20
 #: A column needs this many non-zeros in the sample before any of its values counts as wild.

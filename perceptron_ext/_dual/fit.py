@@ -37,8 +37,7 @@ def fit_kernel(
         )
         trainer.observer = observer
         outcome = run_epochs(trainer, settings, len(problem.classes), problem.validation)
-        # A kernel's own default patience is no reason to leave a rare class unfound.
-        outcome = find_rare_class(trainer, outcome, settings._replace(n_iter_no_change=None), trainer.rule.margin)
+        outcome = find_rare_class(trainer, outcome, settings, trainer.rule.margin)
         if settings.probability:
             temperature = fit_temperature(trainer, trainer.examples, outcome.weights, trainer.probe)
             outcome = outcome._replace(temperature=temperature)

@@ -22,6 +22,7 @@ from .._training.problem import Problem, check_classes
 from .._training.rare_class import find_rare_class
 from .._training.record import n_classifiers_for
 from .._training.rescaling import start_scales
+from .._training.sampling import ScoredSample
 from .._training.state import State
 from .._training.stopping import noisy_patience
 from .._training.survey import Survey, Totals, measure, pool, take_survey
@@ -70,7 +71,6 @@ class Tasks:
     probed: bool
 
     pool = staticmethod(pool)
-    class_totals = staticmethod(class_totals)
 
     @property
     def _counter(self) -> ErrorCounter:
@@ -131,6 +131,13 @@ class Tasks:
 
     def separates(self, block: Examples, weights: Floats) -> bool:
         return self._counter.separates(weights, block)
+
+    def class_totals(self, block: Examples) -> list[float]:
+        return class_totals(block, self.n_classes)
+
+    def scored_sample(self, block: Examples, weights: Floats, is_rare: Array, size: int) -> ScoredSample:
+        """The block's part of a sample of this size."""
+        return self._counter.score_sample(weights, block, is_rare, -(-size // self.n_blocks))
 
     def temperature(self, block: Examples, weights: Floats, probe: Probe | None, errors: list[int]) -> float:
         return fit_temperature(self._counter, block, weights, probe_if_memorised(probe, errors))

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.arithmetic import running_total
 from .._core.types import Examples, Floats, Indices
 from .chunks import n_visits
 from .errors import ErrorCounter
-from .sampling import sample
+from .sampling import calibration_size, sample
 
 #: The fewest rows of which a quarter can be probed.
 FEWEST_ROWS = 32
@@ -36,7 +35,7 @@ def fit_temperature(scorer: ErrorCounter, examples: Examples, weights: Floats, p
         early, late = _size(probe.scores), _size(scorer.scores(weights, probed))
         if early and late:
             return _within_range(_best_for(scorer, probe.scores, probed) * (late / early))
-    some = sample(examples, min(2048, max(256, n_visits(examples) // (4 * len(scorer.numbers)))))
+    some = sample(examples, calibration_size(n_visits(examples), len(scorer.numbers)))
     return _within_range(_best_for(scorer, scorer.scores(weights, some), some))
 
 
@@ -49,8 +48,8 @@ def _best_for(scorer: ErrorCounter, scores: Floats, examples: Examples) -> float
 
 @np.errstate(all="ignore")
 def _size(scores: Floats) -> float:
-    """The sum over the rows of the range of their scores. Two classes have the scores 0 and s."""
-    return float(running_total(np.abs(scores[:, 0]) if scores.shape[1] == 1 else np.ptp(scores, axis=1)))
+    """The median over the rows of the range of their scores. Two classes have the scores 0 and s."""
+    return np.sort(np.abs(scores[:, 0]) if scores.shape[1] == 1 else np.ptp(scores, axis=1)).item(len(scores) // 2)
 
 
 def _within_range(temperature: float) -> float:

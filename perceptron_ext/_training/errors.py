@@ -8,6 +8,7 @@ import numpy as np
 from .._core.arithmetic import running_total
 from .._core.types import LARGEST, Array, Examples, Floats, Indices, Matrix
 from .chunks import chunks, n_visits, visits
+from .sampling import ScoredSample, stratified
 
 if TYPE_CHECKING:
     from .._core.interface import Backend
@@ -52,6 +53,11 @@ class ErrorCounter:
         for chunk in self._chunks(examples, weights.shape[1]):
             scorer.scores(chunk.X, chunk.rows, 0.0, scores[done : (done := done + n_visits(chunk))])
         return scores
+
+    def score_sample(self, weights: Floats, examples: Examples, is_rare: Array, size: int) -> ScoredSample:
+        """Up to this many rows of the rare classes, and as many of the others."""
+        rows, row_weights = stratified(examples, is_rare, size)
+        return ScoredSample(self.scores(weights, examples._replace(rows=rows)), examples.labels[rows], row_weights)
 
     def _all_right(self, weights: Floats, examples: Examples, first: int) -> bool:
         for chunk in self._chunks(examples, weights.shape[1]):

@@ -2,11 +2,25 @@
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from .._core.types import Examples, Indices
+from .._core.types import Array, Examples, Floats, Indices
 from .chunks import n_visits
+
+
+class ScoredSample(NamedTuple):
+    """Rows by their scores. Each weighs as much as all the rows that it stands for."""
+
+    scores: Floats
+    labels: Indices
+    weights: Floats
+
+
+def calibration_size(n_rows: int, n_classes: int) -> int:
+    """The size of a sample whose log loss can be minimised in a small part of the time that training takes."""
+    return min(2048, max(256, n_rows // (4 * n_classes)))
 
 
 def sample(examples: Examples, size: int) -> Examples:
@@ -17,6 +31,19 @@ def sample(examples: Examples, size: int) -> Examples:
     X, labels, weights, rows = examples
     places = _places(n, size)
     return Examples(X, labels, weights, places if rows is None else rows[places])
+
+
+def stratified(examples: Examples, is_rare: Array, size: int) -> tuple[Indices, Floats]:
+    """A sample of the rows of the common classes, then one of the rare classes'; and the weight that each stands for."""
+    _, labels, weights, visited = examples
+    in_rare = is_rare[labels] if visited is None else is_rare[labels][visited]
+    rows, factors = [], []
+    for places in (np.flatnonzero(~in_rare), np.flatnonzero(in_rare)):
+        rows.append(places if len(places) <= size else places[_places(len(places), size)])
+        factors.append(np.full(len(rows[-1]), max(1.0, len(places) / size)))
+    chosen, stands_for = np.concatenate(rows, dtype=np.int32), np.concatenate(factors)
+    chosen = chosen if visited is None else visited[chosen]
+    return chosen, stands_for if weights is None else stands_for * weights[chosen]
 
 
 @functools.lru_cache(maxsize=4)  # a small fit takes the same sample twice

@@ -1,15 +1,19 @@
 """What the loop over epochs needs from a form of the perceptron, and what the linear and the dual form share."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from .._core.types import Examples, Floats
+from .._core.types import Array, Examples, Floats
 from .calibration import Probe
 from .chunks import chunks, n_visits, shuffled, visits
 from .errors import ErrorCounter
 from .observer import Observer, Update
+from .sampling import ScoredSample
 from .state import State
+
+if TYPE_CHECKING:
+    from .._core.interface import Backend
 
 #: An epoch's numbers of mistakes and of updates.
 Tally = tuple[int, int]
@@ -18,6 +22,7 @@ Tally = tuple[int, int]
 class Trainer(Protocol):
     """One form of the perceptron, set up on its training rows: the linear one, the dual one, or blocks on Dask."""
 
+    backend: "Backend"
     examples: Examples
     penalised: bool  # a penalty changes the weights even in an epoch with no update
     #: The columns of X. With few rows for each, a line through the training rows says little about new ones.
@@ -38,8 +43,11 @@ class Trainer(Protocol):
     def restart_mean(self) -> None:
         """Let the mean forget the steps so far."""
 
-    def class_totals(self) -> tuple[float, float]:
-        """The total weight of each of two classes."""
+    def class_totals(self) -> list[float]:
+        """The total weight of each class."""
+
+    def scored_sample(self, weights: Floats, is_rare: Array, size: int) -> ScoredSample:
+        """About this many training rows of the rare classes, and as many of the others."""
 
     def reweigh(self, factors: Floats) -> None:
         """Multiply each class's weights by a factor, in later epochs. Errors are still counted with the old weights."""
@@ -97,21 +105,27 @@ class RowTrainer(ErrorCounter):
     def weights(self, average: bool) -> Floats:
         raise NotImplementedError
 
-    def class_totals(self) -> tuple[float, float]:
-        return class_totals(self.examples)
+    def class_totals(self) -> list[float]:
+        return class_totals(self.examples, len(self.numbers))
+
+    def scored_sample(self, weights: Floats, is_rare: Array, size: int) -> ScoredSample:
+        return self.score_sample(weights, self.examples, is_rare, size)
 
     def reweigh(self, factors: Floats) -> None:
         self.learned = reweighed(self.learned, factors)
 
 
-def class_totals(examples: Examples) -> tuple[float, float]:
-    """The total weight of each of two classes, added in order. Rows that are left out must have the weight zero."""
-    _, labels, weights, _ = examples
-    if weights is None:
+def class_totals(examples: Examples, n_classes: int) -> list[float]:
+    """The total weight of each class among the visited rows, added in order."""
+    _, labels, weights, rows = examples
+    if n_classes == 2 and weights is None and rows is None:
         positives = int(np.count_nonzero(labels))
-        return len(labels) - positives, positives
-    negative, positive = np.bincount(labels, weights, 2).tolist()
-    return negative, positive
+        return [len(labels) - positives, positives]
+    totals = np.zeros(n_classes)
+    for start in range(0, n_visits(examples), 2**16):  # in pieces, since NumPy widens the labels
+        some = slice(start, start + 2**16) if rows is None else rows[start : start + 2**16]
+        np.add.at(totals, labels[some], 1.0 if weights is None else weights[some])
+    return list(totals.tolist())
 
 
 def reweighed(examples: Examples, factors: Floats) -> Examples:

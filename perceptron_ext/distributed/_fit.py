@@ -8,8 +8,10 @@ import dask
 import numpy as np
 from dask import delayed
 
-from .._core.types import Examples, Floats
+from .._core import backend_for
+from .._core.types import Array, Examples, Floats
 from .._linear.mixing import Perceptron, Tasks, fit_blocks, mixing_settings
+from .._training.sampling import ScoredSample
 from ..exceptions import InputTypeError
 from ._reading import read
 from ._routing import redistribute, reduce_in_order
@@ -48,7 +50,7 @@ class _DaskTrainer:
     """The blocks and the common state are Dask values that stay on the workers."""
 
     def __init__(self, blocks: list[Any], tasks: Tasks, examples: Examples, initial: Floats | None) -> None:
-        self.tasks, self.examples = tasks, examples
+        self.tasks, self.examples, self.backend = tasks, examples, backend_for(tasks.settings.backend)
         self.penalised, self.width = tasks.settings.penalty_strength > 0, tasks.n_columns
         self.blocks = dask.persist(*(_task(tasks.weigh, block) for block in blocks))
         self.factors: Floats | None = None
@@ -90,9 +92,13 @@ class _DaskTrainer:
     def separates(self, weights: Floats, examples: Examples) -> bool:
         return all(dask.compute(*self._on_each_block(self.tasks.separates, delayed(weights))))
 
-    def class_totals(self) -> tuple[float, float]:
-        negative, positive = self._total(self.tasks.class_totals)
-        return negative, positive
+    def class_totals(self) -> list[float]:
+        return list(self._total(self.tasks.class_totals))
+
+    def scored_sample(self, weights: Floats, is_rare: Array, size: int) -> ScoredSample:
+        task = partial(self.tasks.scored_sample, is_rare=is_rare, size=size)
+        parts = dask.compute(*self._on_each_block(task, delayed(weights)))
+        return ScoredSample._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def margin(self) -> float:
         return _task(self.tasks.margin, self.state).compute()

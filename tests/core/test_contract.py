@@ -7,6 +7,7 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference_rare_classes import with_rare_classes_ranked
 from support import CLASSIC, assert_same_model, engines, noisy, quietly, running_on, separable
 
 from perceptron_ext import InputError, Perceptron, _core
@@ -46,6 +47,7 @@ def assert_follows_the_reference(X, y, weights=None, initial=None, **params):
         expected = reference.fit(
             rows, y.tolist(), *(a if a is None else a.tolist() for a in (weights, initial)), **params
         )
+        expected = with_rare_classes_ranked(expected, params["max_iter"])
         scores = np.array([[reference.score(w, x) for w in expected.tables] for x in rows])
     except OverflowError:
         expected = None

@@ -9,6 +9,7 @@ import pytest
 import reference_kernel
 from hypothesis import given
 from hypothesis import strategies as st
+from reference_rare_classes import with_rare_classes_ranked
 from support import CLASSIC, assert_same_model, engines, noisy, quietly, running_on
 
 from perceptron_ext import InputError, KernelPerceptron
@@ -32,6 +33,7 @@ any_settings = st.fixed_dictionaries(
         "degree": st.integers(1, 4),
         "coef0": st.sampled_from([1.0, 0.0, -0.7]),
         "scale": st.booleans(),
+        "step": st.sampled_from(["auto", "capped", "fixed"]),
         "margin": st.sampled_from([0.0, 1.0, 0.03]),
         "keep": st.sampled_from(["average", "last", "best"]),
         "multiclass": st.sampled_from(["joint", "ovr"]),
@@ -60,6 +62,7 @@ def assert_follows_the_reference(X, y, new, weights=None, **params):
         expected = reference_kernel.fit(
             X.astype(float).tolist(), y.tolist(), None if weights is None else weights.tolist(), **params
         )
+        expected = with_rare_classes_ranked(expected, params["max_iter"])
         scores = [expected.scores(x) for x in new.astype(float).tolist()]
     except OverflowError:
         expected = None

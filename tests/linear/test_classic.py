@@ -126,9 +126,10 @@ def test_ctrl_c_ends_an_endless_fit_and_leaves_the_old_model(backend, n):
     "params",
     [{}, {"scale": False, "shuffle": False}, {"keep": "best"}, {"class_weight": "balanced"}, {"early_stopping": True}],
 )
-def test_a_fit_needs_at_most_32_bytes_a_row(dtype, params):
+@pytest.mark.parametrize("period", [3, 100])  # the longer makes one class rare
+def test_a_fit_needs_at_most_32_bytes_a_row(dtype, params, period):
     n = 200_000
     weights = np.arange(n) % 90.0 if dtype is np.float32 else None
-    X, y = np.ones((n, 40), dtype), np.array(["ham", "spam", "eggs"])[np.arange(n) % 3]
+    X, y = np.ones((n, 40), dtype), np.where(np.arange(n) % period == 1, "eggs", ["ham", "spam"] * (n // 2))
     model = Perceptron(max_iter=2, backend="cython", **params)
     assert peak_bytes(lambda: model.fit(X, y, sample_weight=weights)) <= 32 * n

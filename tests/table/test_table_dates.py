@@ -18,7 +18,7 @@ SOME, Y = MOMENTS[:60], np.arange(60) % 2
 @pytest.mark.parametrize(
     "rule",
     [
-        lambda at: at.dt.weekday >= 5,
+        lambda at: at.dt.day_of_week >= 5,
         lambda at: at.dt.month.isin([1, 7, 12]),
         lambda at: at.dt.hour.between(9, 16),
         lambda at: at.dt.year >= 1971,
@@ -31,7 +31,7 @@ def test_each_part_can_decide_the_label(rule):
 
 
 def test_weekdays_and_months_are_numbered_as_documented():
-    y = (MOMENTS.dt.weekday == 0) | (MOMENTS.dt.month == 12)
+    y = (MOMENTS.dt.day_of_week == 0) | (MOMENTS.dt.month == 12)
     effects = {effect.part: effect for effect in TablePerceptron().fit({"at": MOMENTS}, y).effects("at")}
     assert [effects[part].points[effects[part].shares.argmax()] for part in ("weekday", "month")] == [0, 12]
     assert effects["trend"].points[0] == MOMENTS.min() and effects["hour"].points.tolist() == list(range(24))

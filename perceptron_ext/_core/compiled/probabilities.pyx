@@ -8,6 +8,10 @@ from libc.stdint cimport int32_t
 from .machine cimport fast
 from .rows cimport expect
 
+from .. import types
+
+cdef double WILD_RANGE = types.WILD_RANGE
+
 cdef enum:
     VALUES_AT_A_TIME = 1024
 
@@ -70,14 +74,17 @@ def fit_temperature(const double[:, ::1] scores, const int32_t[::1] labels, cons
     cdef Py_ssize_t i, k, n = scores.shape[0], K = max(2, scores.shape[1])
     expect(0 < n == labels.shape[0] and (sample_weight is None or sample_weight.shape[0] == n))
     cdef double unit = typical_range(scores), doubt = 1.0 / (n + 2), observed = 0, low = 0.125, high = 128
-    cdef double total, weighted, expected, sharpness
+    cdef double total, lowest, weighted, expected, sharpness
     if unit == 0:
         return 1.0
     cdef double[:, ::1] gaps = np.empty((n, K)), odds = np.empty((n, K))
     for i in range(n):
-        write_gaps(scores, i, unit, -4, gaps)
-        total = 0
+        write_gaps(scores, i, unit, -WILD_RANGE, gaps)
+        total = lowest = 0
         for k in range(K):
+            lowest = min(lowest, gaps[i, k])
+        for k in range(K):
+            gaps[i, k] = max(gaps[i, k], -4) if lowest > -WILD_RANGE else 0
             total += gaps[i, k]
         expect(0 <= labels[i] < K)
         total = (1 - doubt) * gaps[i, labels[i]] + doubt * (total / K)

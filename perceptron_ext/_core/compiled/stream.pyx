@@ -6,7 +6,7 @@ fallback/stream.py explains the methods.
 import numpy as np
 
 cimport cython
-from libc.math cimport fabs, isfinite
+from libc.math cimport fabs, isfinite, sqrt
 from libc.stdint cimport int64_t
 
 from .balance cimport change_of_shift, damping, is_rare, rows_until_halving
@@ -118,7 +118,8 @@ cdef class StreamLearner(Learner):
             sample_weight = self.weigh_against_rival(label, sample_weight)
         if self.perceptron.rule.watch_mean and self.has_drifted(label):
             self.shorten_mean()
-            self.loosen_weights()
+            if self.has_large_weight():
+                self.halve_weights()
         return self.perceptron.learn(label, sample_weight)
 
     cdef inline int score_with(self, const double[:, :] weights, double[::1] scores) except -1 nogil:
@@ -169,29 +170,36 @@ cdef class StreamLearner(Learner):
 
     cdef int shorten_mean(self) except -1 nogil:
         cdef Counts* counts = &self.perceptron.counts
-        cdef int64_t age = counts.step - counts.mean_start, kept = min(age // 4, 16 * self.n_weights())
+        cdef int64_t age = counts.step - counts.mean_start
+        cdef int64_t kept = min(age // 4, 16 * (self.perceptron.d + 1) * self.perceptron.K)
         self.scale_sums(<double>kept / max(1, age))
         self.tracker[MEAN_START] = counts.mean_start = counts.step - kept
         self.tracker[EVIDENCE] = self.tracker[EVIDENCE + 1] = self.tracker[CURVATURE] = 0
         return 0
 
-    cdef int loosen_weights(self) except -1 nogil:
-        cdef Py_ssize_t k
-        if self.perceptron.counts.step > 64 * self.n_weights():
-            multiply(self.perceptron.weights, 0.5)
-            self.scale_sums(0.5)
-            if self.calibrate:
-                self.tracker[TEMPERATURE] = max(0.5 * self.tracker[TEMPERATURE], 1e-300)
+    cdef bint has_large_weight(self) except -1 nogil:
+        cdef double limit, large = 16 * sqrt(self.perceptron.rule.cap_unit) * sqrt(self.perceptron.rule.margin)
+        cdef Py_ssize_t j, k
+        for j in range(self.perceptron.d):
+            limit = large if self.perceptron.factor is None else large * self.perceptron.factor[j]
             for k in range(self.perceptron.K):
-                self.perceptron.scores[k] *= 0.5
+                if 0 < limit < fabs(self.perceptron.weights[j, k]):
+                    return True
+        return False
+
+    cdef int halve_weights(self) except -1 nogil:
+        cdef Py_ssize_t k
+        multiply(self.perceptron.weights, 0.5)
+        self.scale_sums(0.5)
+        if self.calibrate:
+            self.tracker[TEMPERATURE] = max(0.5 * self.tracker[TEMPERATURE], 1e-300)
+        for k in range(self.perceptron.K):
+            self.perceptron.scores[k] *= 0.5
         return 0
 
     cdef int scale_sums(self, double factor) except -1 nogil:
         multiply(self.perceptron.sums, factor)
         return 0 if self.balance is None else multiply(self.balance[SHIFTS:], factor)
-
-    cdef inline int64_t n_weights(self) noexcept nogil:
-        return <int64_t>(self.perceptron.d + 1) * self.perceptron.K
 
     cdef double calibration_share(self, int label, double weight) except? -1 nogil:
         cdef Py_ssize_t k

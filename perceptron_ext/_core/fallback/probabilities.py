@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arithmetic import exp, finite, running_total
-from ..types import Floats, Indices
+from ..types import WILD_RANGE, Floats, Indices
 
 
 def gaps_to_best(scores: Floats) -> Floats:
@@ -28,8 +28,9 @@ def softmax(scores: Floats, temperature: float, out: Floats) -> None:
 def fit_temperature(scores: Floats, labels: Indices, sample_weight: Floats | None) -> float:
     """The log loss is least where the true class is as far behind as the probabilities expect. Bisection finds that.
 
-    Gaps count in units of a typical row's range of scores, and as four at most, so a wild row is merely very sure. Each
-    label is doubted a little, as Platt suggests, which keeps the temperature above zero on separable data.
+    Gaps count in units of a typical row's range of scores, and as four at most, so a long row is merely very sure. A
+    wild one counts as a tie, which suits every temperature. Each label is doubted a little, as Platt suggests, which
+    keeps the temperature above zero on separable data.
     """
     gaps, weights = gaps_to_best(scores), 1.0 if sample_weight is None else sample_weight
     n, n_classes = gaps.shape
@@ -37,7 +38,8 @@ def fit_temperature(scores: Floats, labels: Indices, sample_weight: Floats | Non
     unit = ranges.item(n // 2) or ranges.item(-1)
     if not unit:
         return 1.0
-    gaps, doubt = np.maximum(gaps / unit, -4.0).T, 1 / (n + 2)
+    gaps, doubt = gaps.T / unit, 1 / (n + 2)
+    gaps = np.where(gaps.min(axis=0) > -WILD_RANGE, np.maximum(gaps, -4.0), 0.0)
     observed = (1 - doubt) * gaps[labels, np.arange(n)] + doubt * (running_total(gaps) / n_classes)
     low, high = 0.125, 128.0
     for _ in range(7):

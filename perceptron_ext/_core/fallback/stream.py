@@ -1,5 +1,7 @@
 """A stream's work on each row beside the plain rule, in NumPy: a watch for drift, rare classes, and the temperature."""
 
+import math
+
 import numpy as np
 
 from ..arithmetic import exp, running_total
@@ -46,7 +48,9 @@ class StreamLearner:
                 weight = _weigh_against_rival(balance[0], last, label, weight, now)
             if drift and _weigh_evidence(tracker[1:3], last, mean, label) >= needed:
                 self._shorten_mean(now)
-                last = self._loosen_weights(last, now)
+                if self._has_large_weight():
+                    self._halve_weights()
+                    last = [0.5 * own for own in last]
             learner.learn(x, columns, last, label, weight, now)
         return learner.mistakes, learner.updates
 
@@ -72,19 +76,18 @@ class StreamLearner:
         self.learner.mean_start = step - kept
         self.tracking.tracker[[0, 1, 2, 4]] = step - kept, 0, 0, 0
 
-    def _loosen_weights(self, scores: list[float], step: int) -> list[float]:
-        """Long training leaves weights so large that steps hardly turn them. Halving them changes no prediction.
+    def _has_large_weight(self) -> bool:
+        """Whether a scaled weight is as long as 16 full steps on a typical row, as after long training on clean labels."""
+        rule, scaling = self.learner.rule, self.learner.scaling
+        limits = 16 * math.sqrt(rule.cap_unit) * math.sqrt(rule.margin) * (scaling.factor[:, None] if scaling else 1.0)
+        return bool(((limits > 0) & (np.abs(self.learner.parameters.weights[:-1]) > limits)).any())
 
-        Returns the scores of the row at hand under the new weights.
-        """
-        weights, tracker = self.learner.parameters.weights, self.tracking.tracker
-        if step <= 64 * weights.size:
-            return scores
-        weights *= 0.5
+    def _halve_weights(self) -> None:
+        """Large weights would take too many steps to turn round. Halving them changes no prediction."""
+        self.learner.parameters.weights[:] *= 0.5
         self._scale_sums(0.5)
         if self.tracking.calibrate:
-            tracker[3] = max(0.5 * tracker[3], 1e-300)
-        return [0.5 * own for own in scores]
+            self.tracking.tracker[3] = max(0.5 * self.tracking.tracker[3], 1e-300)
 
     def _scale_sums(self, factor: float) -> None:
         sums = self.learner.parameters.sums

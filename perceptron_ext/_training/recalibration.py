@@ -1,0 +1,100 @@
+"""The odds of rare classes among several, where training has given up on them.
+
+Updates keep such a class just a margin behind the others. That gives it far too much probability, on the wrong rows.
+So its lead over the others' mean score gets a new slope and a new offset, which minimise the log loss, as in Platt's
+scaling. The other classes keep their weights.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._core.arithmetic import running_total
+from .._core.types import WILD_RANGE, Array, Floats
+from .chunks import n_visits
+from .sampling import ScoredSample, calibration_size
+from .trainer import Trainer
+
+if TYPE_CHECKING:
+    from .._core.interface import Backend
+
+#: A class is rare if the largest has this many times its weight. It is missed if its recall is under this share.
+RATIO, RECALL = 8, 0.25
+#: Newton's method ends after so many steps, or once no step changes the log odds by a mean square of more than this.
+MOST_STEPS, TOLERANCE = 32, 1 / 16
+
+
+@np.errstate(all="ignore")
+def recalibrated(trainer: Trainer, weights: Floats, totals: list[float]) -> Floats | None:
+    """New weights, or None if no rare class is missed. `totals` holds each class's weight."""
+    if RATIO * min(totals) >= max(totals):
+        return None
+    is_rare = RATIO * np.array(totals) < max(totals)
+    size = calibration_size(n_visits(trainer.examples), len(totals))
+    some = _without_wild_rows(trainer.scored_sample(weights, is_rare, size))
+    scores, labels, row_weights = some
+    found = np.bincount(labels, row_weights * (scores.argmax(axis=1) == labels), len(totals))
+    sampled = np.bincount(labels, row_weights, len(totals))
+    is_missed = is_rare & (found < RECALL * sampled)
+    if not is_missed.any():
+        return None
+    shares, missed = np.where(is_missed, 0.0, totals), np.flatnonzero(is_missed)
+    shares /= running_total(shares)
+    temperature = trainer.backend.fit_temperature(*some)
+    log_odds = scores / temperature
+    leads = log_odds[:, missed] - _weighted_mean(log_odds, shares)
+    slopes, offsets = _newton(trainer.backend, some._replace(scores=log_odds), missed, leads)
+    weights = weights.copy()
+    weights[:, missed] += slopes * (weights[:, missed] - _weighted_mean(weights, shares))
+    weights[-1, missed] += offsets * temperature
+    return weights
+
+
+def _weighted_mean(by_class: Floats, shares: Floats) -> Floats:
+    """A column with each row's mean over the classes, added in order."""
+    mean = np.zeros(len(by_class))
+    for column, share in zip(by_class.T, shares.tolist(), strict=True):
+        mean += share * column
+    return mean[:, None]
+
+
+def _without_wild_rows(some: ScoredSample) -> ScoredSample:
+    """Leave out the rows whose scores lie many times as far apart as most rows' do, as after a typo."""
+    ranges = np.ptp(some.scores, axis=1)
+    is_tame = ranges <= WILD_RANGE * np.sort(ranges)[len(ranges) * 15 // 16]
+    return ScoredSample._make(values[is_tame] for values in some)
+
+
+def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats) -> Floats:
+    """For each missed class, what to add to its log odds: a multiple of its lead, and a constant.
+
+    A prior, of about one row's weight, holds the multiple near zero if the class has very few rows.
+    """
+    log_odds, labels, weights = some
+    is_own, weights = labels[:, None] == missed, weights[:, None]
+    one_row = running_total(weights * is_own) / np.count_nonzero(is_own, axis=0)
+    deviations = leads - running_total(leads) / len(leads)
+    prior = one_row * ((running_total(np.abs(deviations)) / len(leads)) ** 2 / 4 + 2.0**-40)
+    start, probabilities = log_odds[:, missed], np.empty_like(log_odds)
+    best, step = np.zeros((2, 2, len(missed)))
+    promised = np.zeros(len(missed))  # how steeply the loss falls along the step, where that starts
+    for _ in range(MOST_STEPS):
+        slopes, offsets = tried = best + step
+        log_odds[:, missed] = start + (slopes * leads + offsets)
+        backend.softmax(log_odds, 1.0, probabilities)
+        own = probabilities[:, missed]
+        residuals, variances = weights * (is_own - own), weights * (own * (1 - own))
+        terms = residuals * leads, residuals, variances, variances * leads, variances * leads * leads
+        moment, residual, variance, first, second = running_total(np.stack(terms, axis=1))
+        moment, variance = moment - prior * slopes, variance + one_row / 16
+        # About the weighted mean of the leads, the slope and the level are independent of each other.
+        centre = first / variance
+        slope = (moment - centre * residual) / (second - centre * first + prior)
+        offset = residual / variance - centre * slope
+        # With heavy tails a step can overshoot, and the loss then rises steeply where it ends. It is cut short.
+        is_good = moment * step[0] + residual * step[1] >= -promised / 2
+        best, step = np.where(is_good, tried, best), np.where(is_good, (slope, offset), step / 4)
+        promised = np.where(is_good, moment * slope + residual * offset, promised / 4)
+        if (is_good & (promised <= TOLERANCE * variance)).all():
+            return best + step
+    return best
