@@ -75,15 +75,17 @@ class Stream(Engine):
             for i, scores in enumerate((last, near)):
                 gain = (winner(scores) == label) - (winner(mean) == label)
                 self.evidence[i] = max(0, self.evidence[i] + {1: 2, 0: 0, -1: -3}[gain])
-        rare = self.is_rare(label, self.totals.index(max(self.totals)), weight)
+        largest = self.totals.index(max(self.totals))
+        rare = self.is_rare(label, largest, weight)
         counted = weight if self.step < 1024 else weight / 8 if rare else weight * (self.step % 128 < 16)
         if counted:
-            least = weight * (2**-10 if self.step < 1024 else 8)
+            any_rare = any(self.is_rare(k, largest, weight) for k in range(len(self.totals)))
+            least = weight * (8 if any_rare and self.step >= 1024 else 2**-10)
             learned = streamed_temperature(self.temperature, self.curvature, mean, label, counted, least)
             self.temperature, self.curvature = learned
         if self.capped and self.p.keep == "average" and self.p.fit_intercept and len(self.contests(last, label)) == 1:
             self.shift(mean, label, weight)
-            weight = self.weigh(last, label, weight)
+            weight = self.weigh(last, label, weight, rare)
         n_weights = len(self.W) * len(self.W[0])
         if max(self.evidence) >= max(16, 4 + 4 * n_weights.bit_length()):
             self.forget(keep=min(self.age // 4, 16 * n_weights))
@@ -110,14 +112,14 @@ class Stream(Engine):
                 k, sign = (0, 2 * rare - 1) if len(mean) == 1 else (rare, 1)
                 self.sums[k][-1] += sign * change
 
-    def weigh(self, last, label, weight):
+    def weigh(self, last, label, weight, rare):
         """Count the row. Against a rare class, its own counts as only 16 times as heavy."""
         scores, totals = of_each_class(last), self.totals
         rival = max((k for k in range(len(scores)) if k != label), key=scores.__getitem__)
         factor = 16 * (totals[rival] + weight) / totals[label] if self.is_rare(rival, label, weight) else 1
         totals[label] += weight
-        if (self.step + 1) % 2**15 == 0:
-            self.totals = [total / 2 for total in totals]
+        kept = (15 / 16 if rare else 1) * (1 / 2 if (self.step + 1) % 2**15 == 0 else 1)
+        self.totals = [total * kept for total in totals]
         return weight * factor
 
     def forget(self, keep=0):

@@ -100,7 +100,8 @@ cdef class StreamLearner(Learner):
     cdef int take_step(self, int label, double sample_weight) except -1 nogil:
         """Score the row at hand, learn from how the model did on it while it was still unseen, and then learn it."""
         cdef Counts* counts = &self.perceptron.counts
-        cdef double calibration_share = self.calibration_share(label, sample_weight) if self.calibrate else 0
+        cdef bint own_is_rare = self.is_rare_class(label, sample_weight)
+        cdef double calibration_share = share_in_calibration(counts.step, own_is_rare) if self.calibrate else 0
         cdef double last, per_step = 1.0 / max(1, counts.step - counts.mean_start)
         cdef Py_ssize_t k
         self.score_with(self.perceptron.weights, self.perceptron.scores)
@@ -115,7 +116,7 @@ cdef class StreamLearner(Learner):
             self.learn_temperature(label, sample_weight, calibration_share)
         if self.balance is not None:
             self.shift_rare_class(label, sample_weight)
-            sample_weight = self.weigh_against_rival(label, sample_weight)
+            sample_weight = self.weigh_against_rival(label, sample_weight, own_is_rare)
         if self.perceptron.rule.watch_mean and self.has_drifted(label):
             self.shorten_mean()
             if self.has_large_weight():
@@ -134,6 +135,19 @@ cdef class StreamLearner(Learner):
                 raise FloatingPointError
         return 0
 
+    cdef bint is_rare_class(self, Py_ssize_t label, double weight) except -1 nogil:
+        cdef Py_ssize_t k
+        for k in range(0 if self.balance is None else self.balance.shape[1]):
+            if is_rare(self.balance[TOTALS, label], self.balance[TOTALS, k], weight):
+                return True
+        return False
+
+    cdef bint has_rare_class(self, double weight) except -1 nogil:
+        cdef Py_ssize_t k, rarest = 0
+        for k in range(0 if self.balance is None else self.balance.shape[1]):
+            rarest = k if self.balance[TOTALS, k] < self.balance[TOTALS, rarest] else rarest
+        return self.is_rare_class(rarest, weight)
+
     cdef int shift_rare_class(self, int label, double weight) except -1 nogil:
         cdef Py_ssize_t guess = predict(self.mean), K = self.perceptron.K
         cdef bint false_alarm = is_rare(self.balance[TOTALS, guess], self.balance[TOTALS, label], weight)
@@ -151,13 +165,14 @@ cdef class StreamLearner(Learner):
         self.perceptron.sums[self.perceptron.d, rare if K > 1 else 0] += change if K > 1 or rare else -change
         return 0
 
-    cdef double weigh_against_rival(self, int label, double weight) except? -1 nogil:
-        cdef Py_ssize_t k, rival = 1 - label if self.perceptron.K == 1 else strongest(self.perceptron.scores, label)
+    cdef double weigh_against_rival(self, int label, double weight, bint own_is_rare) except? -1 nogil:
+        cdef Py_ssize_t rival = 1 - label if self.perceptron.K == 1 else strongest(self.perceptron.scores, label)
         cdef double damped = weight * damping(self.balance[TOTALS, rival], self.balance[TOTALS, label], weight)
         self.balance[TOTALS, label] += weight
+        if own_is_rare:
+            multiply(self.balance[:SHIFTS], 0.9375)
         if rows_until_halving(self.perceptron.counts.step) == 0:
-            for k in range(self.balance.shape[1]):
-                self.balance[TOTALS, k] /= 2
+            multiply(self.balance[:SHIFTS], 0.5)
         return damped
 
     cdef bint has_drifted(self, int label) except -1 nogil:
@@ -201,16 +216,9 @@ cdef class StreamLearner(Learner):
         multiply(self.perceptron.sums, factor)
         return 0 if self.balance is None else multiply(self.balance[SHIFTS:], factor)
 
-    cdef double calibration_share(self, int label, double weight) except? -1 nogil:
-        cdef Py_ssize_t k
-        if self.balance is not None and self.perceptron.counts.step >= EARLY_STEPS:
-            for k in range(self.balance.shape[1]):
-                if is_rare(self.balance[TOTALS, label], self.balance[TOTALS, k], weight):
-                    return 0.125
-        return rows_until_calibration(self.perceptron.counts.step) == 0
-
     cdef int learn_temperature(self, int label, double weight, double share) except -1 nogil:
-        cdef double least_curvature = weight * (2.0 ** -10 if self.perceptron.counts.step < EARLY_STEPS else 8)
+        cdef bint steadied = self.perceptron.counts.step >= EARLY_STEPS and self.has_rare_class(weight)
+        cdef double least_curvature = weight * (8 if steadied else 2.0 ** -10)
         cdef Py_ssize_t k, K = self.gaps.shape[0], n_missing = K - self.mean.shape[0], best = predict(self.mean)
         cdef double top = 0 if best < n_missing else self.mean[best - n_missing]
         cdef double temperature = self.tracker[TEMPERATURE], curvature = self.tracker[CURVATURE]
@@ -238,6 +246,10 @@ cdef int multiply(double[:, :] values, double factor) except -1 nogil:
         for k in range(values.shape[1]):
             values[j, k] *= factor
     return 0
+
+
+cdef inline double share_in_calibration(int64_t step, bint own_is_rare) noexcept nogil:
+    return 0.125 if own_is_rare and step >= EARLY_STEPS else rows_until_calibration(step) == 0
 
 
 cdef inline Py_ssize_t rows_until_calibration(int64_t step) noexcept nogil:

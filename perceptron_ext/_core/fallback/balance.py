@@ -8,8 +8,21 @@ A shift is added to `sums`, so it is measured in scores times steps. Like any ot
 grows older, unless further false alarms renew it.
 """
 
-#: The steps after which the class totals are halved, so that they follow a class that becomes rare or common.
+from ..types import Floats
+
+#: The steps after which the class totals are halved.
 MEMORY = 2**15
+
+
+def count(totals: Floats, label: int, weight: float, own_is_rare: bool, step: int) -> None:
+    """Add a row to the class totals. They forget with time, to notice a class that turns rare, and with each rare row,
+    to notice soon that one has turned common.
+    """
+    totals[label] += weight
+    if own_is_rare:
+        totals *= 0.9375
+    if step % MEMORY == MEMORY - 1:
+        totals *= 0.5
 
 
 def is_rare(total: float, other_total: float, weight: float) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from ..arithmetic import exp, running_total
 from ..rows import non_zeros
 from ..types import Examples, Floats, Indices, Matrix, Parameters, Rule, Scaling, Tracking, evidence_needed
-from .balance import MEMORY, change_of_shift, damping, is_rare
+from .balance import change_of_shift, count, damping, is_rare
 from .perceptron import predict, score
 from .probabilities import gaps_to_best
 from .running_statistics import add_rows
@@ -38,14 +38,19 @@ class StreamLearner:
             columns, x = non_zeros(X, i)
             label, weight = labels.item(i), 1.0 if sample_weight is None else sample_weight.item(i)
             last = mean = score(weights, x, columns)
-            share, age = calibrate and _calibration_share(balance, label, weight, now), max(1, now - learner.mean_start)
+            totals = [0.0] * (label + 1) if balance is None else balance[0].tolist()
+            own_is_rare, age = is_rare(totals[label], max(totals), weight), max(1, now - learner.mean_start)
+            share = calibrate and _share_in_calibration(now, own_is_rare)
             if sums is not None and (drift or share):
                 mean = [own - owed * (1 / age) for own, owed in zip(last, score(sums, x, columns), strict=True)]
             if share:
-                _learn_temperature(tracker[3:], mean, label, weight, share, now)
+                steadied = now >= EARLY_STEPS and is_rare(min(totals), max(totals), weight)
+                _learn_temperature(tracker[3:], mean, label, weight, share, steadied)
             if balance is not None:
                 self._shift_rare_class(balance, mean, label, weight, age)
-                weight = _weigh_against_rival(balance[0], last, label, weight, now)
+                rival = 1 - label if len(last) == 1 else predict([*last[:label], -math.inf, *last[label + 1 :]])
+                count(balance[0], label, weight, own_is_rare, now)
+                weight *= damping(totals[rival], totals[label], weight)
             if drift and _weigh_evidence(tracker[1:3], last, mean, label) >= needed:
                 self._shorten_mean(now)
                 if self._has_large_weight():
@@ -97,16 +102,6 @@ class StreamLearner:
             self.tracking.balance[1] *= factor
 
 
-def _weigh_against_rival(totals: Floats, scores: list[float], label: int, weight: float, step: int) -> float:
-    """Count the row, and return its weight in the update: less than its own if the rival class is rare."""
-    rival = 1 - label if len(scores) == 1 else predict([*scores[:label], -np.inf, *scores[label + 1 :]])
-    damped = weight * damping(totals.item(rival), totals.item(label), weight)
-    totals[label] += weight
-    if step % MEMORY == MEMORY - 1:
-        totals /= 2
-    return damped
-
-
 def _weigh_evidence(evidence: Floats, last: list[float], mean: list[float], label: int) -> float:
     """Add to the evidence that newer weights are right more often than the mean: a cumulative sum for each of two.
 
@@ -120,23 +115,21 @@ def _weigh_evidence(evidence: Floats, last: list[float], mean: list[float], labe
     return max(evidence.tolist())
 
 
-def _calibration_share(balance: Floats | None, label: int, weight: float, step: int) -> float:
+def _share_in_calibration(step: int, own_is_rare: bool) -> float:
     """How much a row counts for the temperature. Later on, one row in eight is enough.
 
     That would leave too few rows of a rare class, so each of those counts, as an eighth.
     """
     if step < EARLY_STEPS:
         return 1.0
-    if balance is not None and is_rare(balance.item(0, label), max(balance[0].tolist()), weight):
-        return 0.125
-    return float(step % 128 < 16)
+    return 0.125 if own_is_rare else float(step % 128 < 16)
 
 
-def _learn_temperature(known: Floats, scores: list[float], label: int, weight: float, share: float, step: int) -> None:
+def _learn_temperature(known: Floats, scores: list[float], label: int, weight: float, share: float, steadied: bool) -> None:
     """Revise the temperature and its running curvature by a Newton step on a row's log loss. Both forget slowly.
 
-    Where mistakes are rare, the curvature falls to almost nothing between them. A least curvature keeps their steps
-    under the limit on a change, which would otherwise make the model too sure.
+    Between the rows of a rare class the curvature falls to almost nothing. Their steps would then be cut off at the
+    limit on a change, and the model would grow too sure, unless they are `steadied`.
     """
     temperature, curvature = known.tolist()
     gaps = np.maximum(gaps_to_best(np.array([scores]))[0] / temperature, -16.0)
@@ -145,6 +138,6 @@ def _learn_temperature(known: Floats, scores: list[float], label: int, weight: f
     expected, square = expected / total, square / total
     slope = ((1 - 2**-12) * max(gaps[label], -8.0) + 2**-12 * (all_gaps / len(gaps))) - expected
     curvature = curvature * (1 - 2**-8) + weight * share * max(square - expected * expected, 0.0)
-    least_curvature = weight * (2**-10 if step < EARLY_STEPS else 8)
+    least_curvature = weight * (8 if steadied else 2**-10)
     change = min(max(weight * share * slope / (curvature + least_curvature), -0.125), 0.125)
     known[:] = min(max(temperature * (1 - change), 1e-300), 1e300), curvature
