@@ -42,27 +42,30 @@ def recalibrated(trainer: Trainer, weights: Floats, totals: list[float]) -> Floa
     shares /= running_total(shares)
     temperature = trainer.backend.fit_temperature(*some)
     log_odds = scores / temperature
-    leads = log_odds[:, missed] - _weighted_mean(log_odds, shares)
-    slopes, offsets = _newton(trainer.backend, some._replace(scores=log_odds), missed, leads)
+    slopes, offsets = _newton(trainer.backend, some._replace(scores=log_odds), missed, _leads(log_odds, missed, shares))
     weights = weights.copy()
-    weights[:, missed] += slopes * (weights[:, missed] - _weighted_mean(weights, shares))
+    weights[:, missed] += slopes * _leads(weights, missed, shares).T
     weights[-1, missed] += offsets * temperature
     return weights
 
 
-def _weighted_mean(by_class: Floats, shares: Floats) -> Floats:
-    """A column with each row's mean over the classes, added in order."""
+def _without_wild_rows(some: ScoredSample) -> ScoredSample:
+    """Leave out the rows whose scores lie many times as far apart as most rows' do, as after a typo."""
+    ranges = np.ptp(some.scores.T.copy(), axis=0)  # NumPy is slow along a short axis
+    is_tame = ranges <= WILD_RANGE * np.sort(ranges)[len(ranges) * 15 // 16]
+    return some if is_tame.all() else ScoredSample._make(values[is_tame] for values in some)
+
+
+def _leads(by_class: Floats, missed: Array, shares: Floats) -> Floats:
+    """A row for each missed class: its scores or weights, less the weighted mean of all classes', added in order."""
     mean = np.zeros(len(by_class))
     for column, share in zip(by_class.T, shares.tolist(), strict=True):
         mean += share * column
-    return mean[:, None]
+    return by_class.T[missed] - mean
 
 
-def _without_wild_rows(some: ScoredSample) -> ScoredSample:
-    """Leave out the rows whose scores lie many times as far apart as most rows' do, as after a typo."""
-    ranges = np.ptp(some.scores, axis=1)
-    is_tame = ranges <= WILD_RANGE * np.sort(ranges)[len(ranges) * 15 // 16]
-    return ScoredSample._make(values[is_tame] for values in some)
+def _row_totals(terms: Floats) -> Floats:
+    return np.add.accumulate(terms, axis=-1)[..., -1]
 
 
 def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats) -> Floats:
@@ -71,21 +74,21 @@ def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats
     A prior, of about one row's weight, holds the multiple near zero if the class has very few rows.
     """
     log_odds, labels, weights = some
-    is_own, weights = labels[:, None] == missed, weights[:, None]
-    one_row = running_total(weights * is_own) / np.count_nonzero(is_own, axis=0)
-    deviations = leads - running_total(leads) / len(leads)
-    prior = one_row * ((running_total(np.abs(deviations)) / len(leads)) ** 2 / 4 + 2.0**-40)
-    start, probabilities = log_odds[:, missed], np.empty_like(log_odds)
+    is_own, n = labels == missed[:, None], len(labels)
+    one_row = _row_totals(weights * is_own) / is_own.sum(axis=1)
+    deviation = _row_totals(np.abs(leads - _row_totals(leads)[:, None] / n)) / n
+    prior = one_row * (deviation * deviation / 4 + 2.0**-40)
+    start, probabilities = log_odds.T[missed], np.empty_like(log_odds)
     best, step = np.zeros((2, 2, len(missed)))
     promised = np.zeros(len(missed))  # how steeply the loss falls along the step, where that starts
     for _ in range(MOST_STEPS):
         slopes, offsets = tried = best + step
-        log_odds[:, missed] = start + (slopes * leads + offsets)
+        log_odds.T[missed] = start + (slopes[:, None] * leads + offsets[:, None])
         backend.softmax(log_odds, 1.0, probabilities)
-        own = probabilities[:, missed]
+        own = probabilities.T[missed]
         residuals, variances = weights * (is_own - own), weights * (own * (1 - own))
         terms = residuals * leads, residuals, variances, variances * leads, variances * leads * leads
-        moment, residual, variance, first, second = running_total(np.stack(terms, axis=1))
+        moment, residual, variance, first, second = _row_totals(np.array(terms))
         moment, variance = moment - prior * slopes, variance + one_row / 16
         # About the weighted mean of the leads, the slope and the level are independent of each other.
         centre = first / variance

@@ -192,7 +192,7 @@ class State:
 
     def settle_on(self, chosen: Floats) -> None:
         """Make the weights that a fit has chosen the state's own, so that a stream does not take them for an edit."""
-        if not np.array_equal(chosen, self.result()):
+        if np.count_nonzero(chosen != self.result()):
             self.restart_from(chosen)
 
     def restart_from(self, start: Floats) -> None:

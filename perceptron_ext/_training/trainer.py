@@ -124,7 +124,10 @@ def class_totals(examples: Examples, n_classes: int) -> list[float]:
     totals = np.zeros(n_classes)
     for start in range(0, n_visits(examples), 2**16):  # in pieces, since NumPy widens the labels
         some = slice(start, start + 2**16) if rows is None else rows[start : start + 2**16]
-        np.add.at(totals, labels[some], 1.0 if weights is None else weights[some])
+        if weights is None:
+            totals += np.bincount(labels[some], minlength=n_classes)
+        else:
+            np.add.at(totals, labels[some], weights[some])
     return list(totals.tolist())
 
 

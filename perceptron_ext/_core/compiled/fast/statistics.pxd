@@ -1,4 +1,4 @@
-# The column statistics of ../statistics.pyx and ../stream.pyx.
+# The column statistics of ../statistics.pyx and ../running_statistics.pyx.
 # Lanes hold different columns, so each column's sums keep their order.
 
 from libc.math cimport INFINITY, fabs
@@ -97,7 +97,9 @@ cdef inline Py_ssize_t add_ordinary_rows(const Matrix* X, const value_t* values,
 
 cdef inline void add_sparse_statistics(const Matrix* X, const value_t* values, const index_t* columns,
                                        double* statistics, const double* limits) noexcept nogil:
-    """The CPU could not guess whether a value is its column's first, so the loop looks that up without a branch."""
+    """The CPU could not guess whether a value is its column's first, repeats that, or has limits. So only a wild value
+    takes a branch.
+    """
     cdef Py_ssize_t position, p, j, d = X.d
     cdef double* count
     cdef double x, offset
@@ -108,15 +110,14 @@ cdef inline void add_sparse_statistics(const Matrix* X, const value_t* values, c
             x, j = values[p], columns[p]
             if not usually(x != 0):
                 continue
-            if limits and not usually((limits[d + j] == 0) | (fabs(x - limits[j]) <= limits[d + j])):
-                x = limits[j] if fabs(x) < INFINITY and fabs(x - limits[j]) > limits[d + j] else x
+            if limits and not usually(min(fabs(x - limits[j]) - limits[d + j], limits[d + j]) <= 0):
+                x = limits[j] if fabs(x) < INFINITY and 0 < limits[d + j] < fabs(x - limits[j]) else x
             count = statistics + j
             count[d] += IS_TRUE[count[0] == 0] * x  # an unseen column holds zero there
             offset = x - count[d]
             count[0] += 1
-            if offset != 0:  # words and categories mostly repeat one value
-                count[2 * d] += offset
-                count[3 * d] += offset * offset
+            count[2 * d] += offset
+            count[3 * d] += offset * offset
 
 
 cdef inline void add_dense_extremes(const Matrix* X, const value_t* values, double* extremes) noexcept nogil:
