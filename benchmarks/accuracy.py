@@ -97,8 +97,9 @@ def _penalised(penalty):
 
 
 def main():
-    every = [sets, quality.tables, quality.rare, quality.typos, quality.text, quality.embeddings, units, streams]
-    named = {table.__name__: table for table in [*every, drift.abrupt, drift.sea, drift.late, penalties]}
+    every = [sets, quality.tables, quality.rare, quality.rare_among_three, quality.typos, quality.text]
+    every += [quality.embeddings, units, streams, drift.abrupt, drift.sea, drift.late, penalties]
+    named = {table.__name__: table for table in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"by default all of: {', '.join(named)}")
     chosen = parser.parse_args().tables or list(named)

@@ -12,6 +12,14 @@ def skewed(n, exponent, offset, seed):
     return np.exp(exponent * Z), (rng.random(n) < 1 / (1 + np.exp(offset - 0.7 * Z.sum(axis=1)))).astype(int)
 
 
+def skewed_among_three(n, exponent, offset, seed, n_rare=1):
+    """The same rare class, numbered 2. Two other classes are common, or with `n_rare=2` one of them is as rare."""
+    (X, is_rare), rng = skewed(n, exponent, offset, seed), np.random.default_rng([seed, 1])
+    Z = np.log(X) / exponent
+    log_odds = Z[:, 0] - Z[:, 1] if n_rare == 1 else 0.7 * Z @ [-1, -1, -1, 1, 1, 1] - offset
+    return X, np.where(is_rare, 2, log_odds + rng.logistic(size=n) > 0)
+
+
 def with_typos(X, seed, first_rows=None):
     """A copy with one wild cell in half of the numeric columns, in any row or in one of the first rows."""
     rng, X = np.random.default_rng(seed), X.copy()

@@ -1,5 +1,6 @@
 """The default on tables, texts and awkward data: accuracy, ranking and probabilities, beside the usual choices."""
 
+import itertools
 from functools import cache
 
 import numpy as np
@@ -72,15 +73,34 @@ def tables():
     show("Table", columns, over_tables(against_logistic), [1, 1, 1, 1, 3, 3])
 
 
+def _fitted_streamed_and_logistic(X, y):
+    return Perceptron().fit(X, y), Perceptron().partial_fit(X, y), logistic().fit(X, y)
+
+
 def rare():
     def row(exponent, offset):
         test = awkward.skewed(200_000, exponent, offset, 99)
-        sets = [awkward.skewed(100_000, exponent, offset, seed) for seed in range(3)]
-        found = np.array([[auc(model.fit(X, y), *test) for model in (Perceptron(), logistic())] for X, y in sets])
-        return f"{exponent}, {test[1].mean():.1%}", [*found.mean(axis=0), (found[:, 0] - found[:, 1]).min()]
+        sets = (awkward.skewed(100_000, exponent, offset, seed) for seed in range(3))
+        found = np.array([[auc(model, *test) for model in _fitted_streamed_and_logistic(*each)] for each in sets])
+        return f"{exponent}, {test[1].mean():.1%}", [*found.mean(axis=0), *(found[:, :2] - found[:, 2:]).min(axis=0)]
 
     rows = (row(exponent, offset) for exponent in (1, 1.5, 2, 2.5) for offset in (8.3, 6, 4.1))
-    show("Exponent, positives", ["AUC", "AUC, logistic", "Worst gap of 3 draws"], rows)
+    show("Exponent, positives", ["`fit`", "One pass", "Logistic", "Worst gap, `fit`", "Worst gap, one pass"], rows)
+
+
+def rare_among_three():
+    def figures(model, X, y):
+        return 100 * metrics.roc_auc_score(y == 2, model.predict_log_proba(X)[:, 2]), log_loss(model, X, y)
+
+    def row(n_rare, exponent, offset):
+        test = awkward.skewed_among_three(200_000, exponent, offset, 98, n_rare)
+        sets = (awkward.skewed_among_three(100_000, exponent, offset, seed, n_rare) for seed in range(40, 43))
+        found = np.mean([[figures(m, *test) for m in _fitted_streamed_and_logistic(*each)] for each in sets], axis=0)
+        return f"{n_rare}, {exponent}, {np.mean(test[1] == 2):.1%}", found.T.ravel()
+
+    rows = itertools.starmap(row, itertools.product((1, 2), (1, 2.5), (8.3, 6)))
+    columns = [f"{what}, {whose}" for what in ("AUC", "Log loss") for whose in ("`fit`", "one pass", "logistic")]
+    show("Rare classes, exponent, share", columns, rows, [1, 1, 1, 3, 3, 3])
 
 
 def typos():

@@ -65,22 +65,31 @@ def recalibrated(run, totals):
         return None
     kept = [total * (k not in missed) for k, total in enumerate(totals)]
     shares = [total / in_order(kept) for total in kept]
-    scores, labels, weights = zip(*rows, strict=True)
-    temperature = best_temperature(scores, labels, weights)
-    log_odds = [[score / temperature for score in row] for row in scores]
+    (scores, labels, weights), W = zip(*rows, strict=True), list(run.tables)
+    first = temperature = best_temperature(scores, labels, weights)
+    for second_round in (False, True):
+        if second_round and abs((temperature := best_temperature(scores, labels, weights)) - first) < first / 8:
+            break
+        mean = [dot(shares, column) for column in zip(*W, strict=True)]
+        for fit in fitted([[score / temperature for score in row] for row in scores], missed, shares, labels, weights):
+            slope, offset = fit.best
+            W[fit.k] = [weight + slope * (weight - others) for weight, others in zip(W[fit.k], mean, strict=True)]
+            W[fit.k][-1] += offset * temperature
+            for row, lead in zip(scores, fit.leads, strict=True):
+                row[fit.k] += temperature * (slope * lead + offset)
+    return W
+
+
+def fitted(log_odds, missed, shares, labels, weights):
     fits = [Platt(k, log_odds, shares, labels, weights) for k in missed]
     for _ in range(32):
         probabilities = [softmax(row, i, fits) for i, row in enumerate(log_odds)]
-        if all([fit.revise([p[fit.k] for p in probabilities]) for fit in fits]):  # noqa: C419, each must take its step
+        settled = [fit.revise([p[fit.k] for p in probabilities]) for fit in fits]
+        if all(settled):
             for fit in fits:
                 fit.best = fit.tried()
             break
-    W = list(run.tables)
-    mean = [dot(shares, column) for column in zip(*W, strict=True)]
-    for fit in fits:
-        W[fit.k] = [weight + fit.best[0] * (weight - others) for weight, others in zip(W[fit.k], mean, strict=True)]
-        W[fit.k][-1] += fit.best[1] * temperature
-    return W
+    return fits
 
 
 def softmax(row, i, fits):

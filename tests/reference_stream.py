@@ -14,7 +14,7 @@ class Stream(Engine):
     def __init__(self, d, classes, p):
         super().__init__([[0.0] * d], [max(1, len(classes) - 1)], [1.0], p, None)
         self.classes, self.rows, self.weights, self.columns = list(classes), [], [], [Column() for _ in range(d)]
-        self.margin = self.cap_unit = self.unit = self.curvature = 0.0
+        self.margin = self.cap_unit = self.unit = self.curvature = self.heavy = 0.0
         self.temperature, self.evidence, self.shared, self.outgrown_at = 1.0, [0, 0], False, 0
         self.totals, self.shifts = ([0.0] * max(2, len(classes)) for _ in range(2))
 
@@ -72,9 +72,7 @@ class Stream(Engine):
             mean = [a - b * (1 / max(1, self.age)) for a, b in zip(last, self.scores(self.sums, x), strict=True)]
         if self.capped:
             near = [a + 0.25 * (b - a) for a, b in zip(mean, last, strict=True)]
-            for i, scores in enumerate((last, near)):
-                gain = (winner(scores) == label) - (winner(mean) == label)
-                self.evidence[i] = max(0, self.evidence[i] + {1: 2, 0: 0, -1: -3}[gain])
+            self.add_evidence([(winner(scores) == label) - (winner(mean) == label) for scores in (last, near)], weight)
         largest = self.totals.index(max(self.totals))
         rare = self.is_rare(label, largest, weight)
         counted = weight if self.step < 1024 else weight / 8 if rare else weight * (self.step % 128 < 16)
@@ -94,6 +92,14 @@ class Stream(Engine):
                 self.W, self.sums = ([[value / 2 for value in row] for row in table] for table in (self.W, self.sums))
                 self.shifts, self.temperature = [shift / 2 for shift in self.shifts], self.temperature / 2
         return weight
+
+    def add_evidence(self, gains, weight):
+        """A row counts by its weight, relative to a running mean of such rows' weights that favours the heavy ones."""
+        if any(gains):
+            gap = weight - self.heavy
+            self.heavy = self.heavy + weight / self.heavy / 16 * gap if weight < 16 * self.heavy else weight
+            points = [{1: 2, 0: 0, -1: -3}[gain] * (weight / self.heavy) for gain in gains]
+            self.evidence = [max(0, total + more) for total, more in zip(self.evidence, points, strict=True)]
 
     def is_rare(self, k, beside, weight):
         return self.totals[k] + weight < self.totals[beside] / 32

@@ -77,7 +77,8 @@ class Tracking(NamedTuple):
     """What a stream follows beside the weights. Its arrays change in place."""
 
     statistics: Floats | None
-    #: The step at which the mean was last restarted, two sums of evidence for drift, the temperature and its curvature.
+    #: The step at which the mean was last restarted, two sums of evidence for drift, the temperature, its curvature,
+    #: and the weight of a row that counts as one in the evidence.
     tracker: Floats
     resist: bool  # wild values are clipped in the statistics
     drift: bool  # the mean restarts once newer weights have clearly done better

@@ -7,7 +7,7 @@ import numpy as np
 from .._core.types import Parameters, Scaling
 from .._model_file.contents import Contents, Parts, expect
 from .._training.record import describe_record, restore_record, restore_temperature
-from .._training.state import CURVATURE, EVIDENCE, MEAN_START, TEMPERATURE, State
+from .._training.state import CURVATURE, EVIDENCE, EVIDENCE_UNIT, MEAN_START, TEMPERATURE, State
 from .model import LinearModel
 from .narrowing import NarrowState
 
@@ -23,7 +23,8 @@ def describe(model: LinearModel) -> Parts:
     metadata |= {name: float(getattr(state, name)) for name in _REALS + _NEW_REALS}
     metadata |= {
         "mean_start": state.mean_start,
-        "evidence": [int(count) for count in state.tracker[EVIDENCE]],
+        "evidence": state.tracker[EVIDENCE].tolist(),
+        "evidence_unit": state.tracker.item(EVIDENCE_UNIT),
         "curvature": state.tracker.item(CURVATURE),
         "classes_fixed": bool(model.classes_fixed),
         "streaming": bool(model.streaming),
@@ -71,13 +72,13 @@ def restore(contents: Contents) -> LinearModel:
 
 def _restore_tracker(contents: Contents, state: State) -> None:
     evidence, mean_start = contents.field("evidence", list), contents.count("mean_start")
-    expect(
-        len(evidence) == 2 and all(type(n) is int and 0 <= n < 2**31 for n in evidence), "'evidence' is not two counts"
-    )
+    are_sums = all(type(n) in (int, float) and 0 <= n < 2**31 for n in evidence)
+    expect(len(evidence) == 2 and are_sums, "'evidence' is not two sums")
     expect(mean_start <= state.steps, "its mean starts after its last step")
     state.tracker[MEAN_START], state.tracker[EVIDENCE] = mean_start, evidence
     state.tracker[TEMPERATURE] = restore_temperature(contents) or 0.0
     state.tracker[CURVATURE] = contents.number("curvature")
+    state.tracker[EVIDENCE_UNIT] = contents.number("evidence_unit") if "evidence_unit" in contents.metadata else 0.0
 
 
 def _restore_scaling(contents: Contents, state: State, d: int) -> None:

@@ -40,12 +40,17 @@ def recalibrated(trainer: Trainer, weights: Floats, totals: list[float]) -> Floa
         return None
     shares, missed = np.where(is_missed, 0.0, totals), np.flatnonzero(is_missed)
     shares /= running_total(shares)
-    temperature = trainer.backend.fit_temperature(*some)
-    log_odds = scores / temperature
-    slopes, offsets = _newton(trainer.backend, some._replace(scores=log_odds), missed, _leads(log_odds, missed, shares))
-    weights = weights.copy()
-    weights[:, missed] += slopes * _leads(weights, missed, shares).T
-    weights[-1, missed] += offsets * temperature
+    weights, temperature = weights.copy(), 0.0
+    for _ in range(2):  # new odds can change the best temperature, and then need revising
+        before, temperature = temperature, trainer.backend.fit_temperature(*some)
+        if abs(temperature - before) < before / 8:
+            break
+        log_odds = scores / temperature
+        leads = _leads(log_odds, missed, shares)
+        slopes, offsets = _newton(trainer.backend, some._replace(scores=log_odds), missed, leads)
+        scores.T[missed] += temperature * (slopes[:, None] * leads + offsets[:, None])
+        weights[:, missed] += slopes * _leads(weights, missed, shares).T
+        weights[-1, missed] += offsets * temperature
     return weights
 
 

@@ -11,9 +11,9 @@ from .._core.types import Array, Floats, Parameters, Rule, Scaling
 from .._validation.settings import Settings
 
 #: The places in `State.tracker`, which the inner loops of a stream change from row to row. They hold the step from
-#: which the mean counts; two counts of evidence that the mean is out of date; the temperature, or 0 if there is none;
-#: and the curvature of the log loss in the temperature, which says how well that is known.
-MEAN_START, EVIDENCE, TEMPERATURE, CURVATURE = 0, slice(1, 3), 3, 4
+#: which the mean counts; two sums of evidence that the mean is out of date; the temperature, or 0 if there is none;
+#: the curvature of the log loss in the temperature, which says how well that is known; and the evidence's unit.
+MEAN_START, EVIDENCE, TEMPERATURE, CURVATURE, EVIDENCE_UNIT = 0, slice(1, 3), 3, 4, 5
 #: The row of `State.balance` that holds what has been added to the sums of the biases.
 SHIFTS = 1
 
@@ -25,7 +25,7 @@ class State:
     parameters: Parameters
     steps: int = 0  # rows visited, over all epochs
     l1: float = 0.0  # the l1 penalty of one step
-    tracker: Floats = field(default_factory=lambda: np.zeros(5))
+    tracker: Floats = field(default_factory=lambda: np.zeros(6))
     balance: Floats | None = None  # of the classes in a stream, as `Tracking` describes it
     statistics: Floats | None = None  # of the columns; scaling.py describes them
     rows_seen: int = 0  # the number of rows in the statistics

@@ -90,7 +90,7 @@ def test_a_stream_whose_mean_scores_are_rounding_noise(d):
     last[-1] = 10
 
     def work(backend, stored):
-        tracking = Tracking(None, np.array([0, 0, 0, 1.0, 0]), False, True, False)
+        tracking = Tracking(None, np.array([0, 0, 0, 1.0, 0, 0]), False, True, False)
         learner = backend.StreamLearner(Parameters(last.copy(), (last - mean) * step), None, Rule(1.0), tracking)
         return learner.learn(Examples(stored, np.ones(12, np.int32)), step), tracking.tracker
 
@@ -122,7 +122,7 @@ def test_a_stream_whose_labels_change(d, n_classes, watching):
 
     def work(backend, stored):
         parameters, scaling = zero_parameters(d, n_classes), scaling_of(X)
-        tracking = Tracking(np.zeros((4, d)), np.array([0, 0, 0, 1.0, 0]), watching, watching, True)
+        tracking = Tracking(np.zeros((4, d)), np.array([0, 0, 0, 1.0, 0, 0]), watching, watching, True)
         tracking.statistics[:2, scaling.centred] = 1  # a column is centred only once it has been seen
         learner = backend.StreamLearner(parameters, scaling, Rule(1.0, 2.0, True, cap_unit=1.0), tracking)
         far = [-1]

@@ -65,28 +65,32 @@ def awkward(kind):
     if kind == "rare class":
         Z = rng.normal(size=(6000, 4))
         return np.exp(2 * Z), rng.random(6000) < 1 / (1 + np.exp(6 - 0.7 * Z.sum(axis=1)))
+    if kind == "rare among three":
+        Z = rng.normal(size=(6000, 4))
+        is_rare = Z.sum(axis=1) / 2 + rng.logistic(size=6000) > 4.5
+        return Z, np.where(is_rare, 1, 2 * (Z[:, 0] - Z[:, 1] + rng.logistic(size=6000) > 0))
     X, y = noisy(120, 60) if kind == "wide" else noisy(1200, 20)
     if kind == "typo":
         X[5] = 1e6
     return X / np.linalg.norm(X, axis=1, keepdims=True) if kind == "unit rows" else X, y
 
 
-@pytest.mark.parametrize("kind", ["rare class", "wide", "typo", "unit rows"])
+@pytest.mark.parametrize("kind", ["rare class", "rare among three", "wide", "typo", "unit rows"])
 def test_one_block_is_plain_fit_on_awkward_data_too(kind):
     X, y = awkward(kind)
     names = ("coef_", "intercept_", "errors_", "scale_", "temperature_")
     assert_same_model(distributed.fit(Perceptron(), cut(X, 1), y), Perceptron().fit(X, y), names)
 
 
-@pytest.mark.parametrize("kind", ["rare class", "typo", "unit rows"])
+@pytest.mark.parametrize("kind", ["rare class", "rare among three", "typo", "unit rows"])
 def test_several_blocks_rank_and_calibrate_awkward_data_as_fit_does(kind):
     metrics = pytest.importorskip("sklearn.metrics")
     X, y = awkward(kind)
     ours, plain = (
         m.predict_proba(X)[:, 1] for m in (distributed.fit(Perceptron(), cut(X, 3), y), Perceptron().fit(X, y))
     )
-    assert metrics.roc_auc_score(y, ours) > max(0.7, metrics.roc_auc_score(y, plain) - 0.03)
-    assert metrics.log_loss(y, ours) < 1.2 * metrics.log_loss(y, plain)
+    assert metrics.roc_auc_score(y == 1, ours) > max(0.7, metrics.roc_auc_score(y == 1, plain) - 0.03)
+    assert metrics.log_loss(y == 1, ours) < 1.2 * metrics.log_loss(y == 1, plain)
 
 
 @pytest.mark.parametrize("n_blocks", [2, 11])

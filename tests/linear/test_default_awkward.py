@@ -1,4 +1,4 @@
-"""The default stays right on ordinary but awkward data: rare classes, skewed columns, typos, text and wrong labels."""
+"""The default stays right on ordinary but awkward data: typos, text and wrong labels."""
 
 import numpy as np
 import pytest
@@ -16,42 +16,9 @@ WAYS = {
 }
 
 
-def auc(scores, y):
-    """The chance that a positive row scores above a negative one."""
-    return np.sort(scores[y == 0]).searchsorted(scores[y == 1]).mean() / np.count_nonzero(y == 0)
-
-
 def plane(n=3000, seed=0):
     X = np.random.default_rng(seed).standard_normal((n, 4))
     return X, X.sum(axis=1) > 0
-
-
-@pytest.mark.parametrize(("exponent", "offset"), [(1.5, 6), (2.5, 6), (1.5, 8.3), (2.5, 8.3)])
-def test_a_rare_class_on_skewed_columns_is_ranked_first_without_false_alarms(exponent, offset):
-    X_new, y_new = awkward.skewed(100_000, exponent, offset, 99)
-    for seed in range(3):
-        model = Perceptron().fit(*awkward.skewed(100_000, exponent, offset, seed))
-        assert auc(model.decision_function(X_new), y_new) > auc(X_new.sum(axis=1), y_new) - 0.02
-        assert 1 - model.score(X_new, y_new) < 1.2 * y_new.mean()
-
-
-@pytest.mark.parametrize("way", ["fit", "stream"])
-def test_both_backends_rank_a_rare_class_first(backend, way):
-    X, y = awkward.skewed(30_000, 1.5, 6, 0)
-    assert auc(WAYS[way](X[:10_000], y[:10_000]).decision_function(X[10_000:]), y[10_000:]) > 0.77
-
-
-def test_a_rare_class_that_far_values_give_away_is_found(backend):
-    X, _ = plane(6000)
-    y = np.random.default_rng(1).random(6000) < 0.01
-    X[:, 0] = np.exp(X[:, 0]) + 1000 * y
-    assert Perceptron().fit(X[:4000], y[:4000]).predict(X[4000:])[y[4000:]].all()
-
-
-def test_balanced_class_weights_balance_the_recalls(backend):
-    X, y = awkward.skewed(8000, 0.3, 4.1, 0)
-    right = Perceptron(class_weight="balanced").fit(X[:4000], y[:4000]).predict(X[4000:]) == y[4000:]
-    assert min(right[y[4000:] == label].mean() for label in (0, 1)) > 0.68
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -61,6 +28,17 @@ def test_a_few_typos_leave_their_column_in_use(backend, way, rows, value):
     clean = WAYS[way](X[:1000], y[:1000]).score(X[1000:], y[1000:])
     X[rows, 0] = value
     assert WAYS[way](X[:1000], y[:1000]).score(X[1000:], y[1000:]) > clean - 0.025
+
+
+@pytest.mark.parametrize(("n", "d", "most"), [(1200, 30, 1.5), (120, 40, 1.25)])  # the second is probed
+def test_typos_in_half_of_the_columns_cost_the_probabilities_little(backend, n, d, most):
+    found = []
+    for seed in range(4):
+        X, y = noisy(n + 1000, d, 4, noise=0, seed=seed)
+        models = (Perceptron().fit(rows, y[:n]) for rows in (X[:n], awkward.with_typos(X[:n], seed)))
+        found.append([-model.predict_log_proba(X[n:])[np.arange(1000), y[n:]].mean() for model in models])
+    clean, spoilt = np.mean(found, axis=0)
+    assert spoilt < most * clean
 
 
 @pytest.mark.parametrize("way", ["fit", "stream"])

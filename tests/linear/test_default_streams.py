@@ -18,6 +18,24 @@ def test_2000_rows_undo_an_old_rule(backend, start, seed):
     assert start(Perceptron(), *before).partial_fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.95
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_an_old_rule_is_undone_whatever_the_rows_weigh(backend, seed):
+    before, (X, y) = awkward.changed_rule(6000, 4000, seed)
+    weights = 1e-3 * np.random.default_rng(seed).exponential(size=6000)
+    model = (
+        Perceptron().partial_fit(*before, sample_weight=weights).partial_fit(X[:2000], y[:2000], None, weights[:2000])
+    )
+    assert model.score(X[2000:], y[2000:]) > 0.95
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_large_weights_of_a_long_fit_turn_as_soon(backend, seed):
+    before, (X, y) = awkward.changed_rule(200_000, 4000, seed)
+    model = Perceptron(backend="cython").fit(*before).set_params(backend=backend).partial_fit(X[:2000], y[:2000])
+    assert model.score(X[2000:], y[2000:]) > 0.95
+    assert -model.predict_log_proba(X[2000:])[np.arange(2000), y[2000:].astype(int)].mean() < 0.1
+
+
 def test_a_small_shift_under_wrong_labels_is_followed():
     found = []
     for seed in range(5):

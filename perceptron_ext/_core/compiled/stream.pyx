@@ -26,6 +26,7 @@ cdef enum:  # the places in the tracker
     EVIDENCE
     TEMPERATURE = 3
     CURVATURE
+    EVIDENCE_UNIT
 
 cdef enum:  # the rows of the balance
     TOTALS
@@ -51,7 +52,7 @@ cdef class StreamLearner(Learner):
             self.statistics = RunningStatistics(statistics, scaling, resist, self.perceptron)
         self.evidence_needed = types.evidence_needed(parameters.weights.size)
         cdef Py_ssize_t K = self.perceptron.K
-        expect(self.tracker.shape[0] == 5 and (self.perceptron.sums is not None or not tracking.drift))
+        expect(self.tracker.shape[0] == 6 and (self.perceptron.sums is not None or not tracking.drift))
         if self.balance is not None:
             expect(tracking.drift and tracking.balance.shape == (2, max(2, K)))
             self.perceptron.rule.class_totals = &self.balance[TOTALS, 0]
@@ -102,7 +103,7 @@ cdef class StreamLearner(Learner):
         cdef Counts* counts = &self.perceptron.counts
         cdef bint own_is_rare = self.is_rare_class(label, sample_weight)
         cdef double calibration_share = share_in_calibration(counts.step, own_is_rare) if self.calibrate else 0
-        cdef double last, per_step = 1.0 / max(1, counts.step - counts.mean_start)
+        cdef double last, damped_weight = sample_weight, per_step = 1.0 / max(1, counts.step - counts.mean_start)
         cdef Py_ssize_t k
         self.score_with(self.perceptron.weights, self.perceptron.scores)
         if self.perceptron.rule.watch_mean or calibration_share:
@@ -116,12 +117,12 @@ cdef class StreamLearner(Learner):
             self.learn_temperature(label, sample_weight, calibration_share)
         if self.balance is not None:
             self.shift_rare_class(label, sample_weight)
-            sample_weight = self.weigh_against_rival(label, sample_weight, own_is_rare)
-        if self.perceptron.rule.watch_mean and self.has_drifted(label):
+            damped_weight = self.weigh_against_rival(label, sample_weight, own_is_rare)
+        if self.perceptron.rule.watch_mean and self.has_drifted(label, sample_weight):
             self.shorten_mean()
             if self.has_large_weight():
                 self.halve_weights()
-        return self.perceptron.learn(label, sample_weight)
+        return self.perceptron.learn(label, damped_weight)
 
     cdef inline int score_with(self, const double[:, :] weights, double[::1] scores) except -1 nogil:
         """`score`, with a class in each lane if there are several, side by side."""
@@ -175,12 +176,18 @@ cdef class StreamLearner(Learner):
             multiply(self.balance[:SHIFTS], 0.5)
         return damped
 
-    cdef bint has_drifted(self, int label) except -1 nogil:
-        cdef int place, gain, mean_is_right = predict(self.mean) == label
-        for place in range(EVIDENCE, EVIDENCE + 2):
-            gain = (predict(self.perceptron.scores) if place == EVIDENCE else predict(self.near)) == label
-            gain -= mean_is_right
-            self.tracker[place] = max(0, self.tracker[place] + (2 if gain > 0 else 3) * gain)
+    cdef bint has_drifted(self, int label, double weight) except -1 nogil:
+        cdef int k, mean_is_right = predict(self.mean) == label
+        cdef int[2] gains = [(predict(self.perceptron.scores) == label) - mean_is_right,
+                             (predict(self.near) == label) - mean_is_right]
+        cdef double unit = self.tracker[EVIDENCE_UNIT]
+        if not (gains[0] or gains[1]):
+            return False
+        unit = weight if 16 * unit <= weight else unit + weight / unit / 16 * (weight - unit)
+        self.tracker[EVIDENCE_UNIT] = unit
+        for k in range(2):
+            self.tracker[EVIDENCE + k] += (2 if gains[k] > 0 else 3) * gains[k] * (weight / unit)
+            self.tracker[EVIDENCE + k] = max(0, self.tracker[EVIDENCE + k])
         return max(self.tracker[EVIDENCE], self.tracker[EVIDENCE + 1]) >= self.evidence_needed
 
     cdef int shorten_mean(self) except -1 nogil:

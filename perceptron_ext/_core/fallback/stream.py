@@ -45,18 +45,19 @@ class StreamLearner:
                 mean = [own - owed * (1 / age) for own, owed in zip(last, score(sums, x, columns), strict=True)]
             if share:
                 steadied = now >= EARLY_STEPS and is_rare(min(totals), max(totals), weight)
-                _learn_temperature(tracker[3:], mean, label, weight, share, steadied)
+                _learn_temperature(tracker[3:5], mean, label, weight, share, steadied)
+            factor = 1.0
             if balance is not None:
                 self._shift_rare_class(balance, mean, label, weight, age)
                 rival = 1 - label if len(last) == 1 else predict([*last[:label], -math.inf, *last[label + 1 :]])
                 count(balance[0], label, weight, own_is_rare, now)
-                weight *= damping(totals[rival], totals[label], weight)
-            if drift and _weigh_evidence(tracker[1:3], last, mean, label) >= needed:
+                factor = damping(totals[rival], totals[label], weight)
+            if drift and _weigh_evidence(tracker, last, mean, label, weight) >= needed:
                 self._shorten_mean(now)
                 if self._has_large_weight():
                     self._halve_weights()
                     last = [0.5 * own for own in last]
-            learner.learn(x, columns, last, label, weight, now)
+            learner.learn(x, columns, last, label, weight * factor, now)
         return learner.mistakes, learner.updates
 
     def _shift_rare_class(self, balance: Floats, mean: list[float], label: int, weight: float, age: int) -> None:
@@ -102,17 +103,24 @@ class StreamLearner:
             self.tracking.balance[1] *= factor
 
 
-def _weigh_evidence(evidence: Floats, last: list[float], mean: list[float], label: int) -> float:
+def _weigh_evidence(tracker: Floats, last: list[float], mean: list[float], label: int, weight: float) -> float:
     """Add to the evidence that newer weights are right more often than the mean: a cumulative sum for each of two.
 
     The last weights notice a reversal. A point near the mean, on the way to them, notices a small shift under noise.
-    Returns the larger sum.
+    Returns the larger sum, or 0 if the row adds nothing.
+
+    A row counts by its weight, in a unit that follows Σ weight² / Σ weight. In units of the mean weight, the many light
+    rows between two heavy ones would set off the alarm by themselves.
     """
     near = [old + 0.25 * (new - old) for old, new in zip(mean, last, strict=True)]
-    for place, scores in enumerate((last, near)):
-        gain = (predict(scores) == label) - (predict(mean) == label)
-        evidence[place] = max(0, evidence.item(place) + (2 if gain > 0 else 3) * gain)
-    return max(evidence.tolist())
+    gains = [(predict(scores) == label) - (predict(mean) == label) for scores in (last, near)]
+    if not any(gains):
+        return 0.0
+    unit = tracker.item(5)
+    tracker[5] = unit = weight if 16 * unit <= weight else unit + weight / unit / 16 * (weight - unit)
+    for place, gain in enumerate(gains, 1):
+        tracker[place] = max(0, tracker.item(place) + (2 if gain > 0 else 3) * gain * (weight / unit))
+    return max(tracker.item(1), tracker.item(2))
 
 
 def _share_in_calibration(step: int, own_is_rare: bool) -> float:
@@ -125,7 +133,9 @@ def _share_in_calibration(step: int, own_is_rare: bool) -> float:
     return 0.125 if own_is_rare else float(step % 128 < 16)
 
 
-def _learn_temperature(known: Floats, scores: list[float], label: int, weight: float, share: float, steadied: bool) -> None:
+def _learn_temperature(
+    known: Floats, scores: list[float], label: int, weight: float, share: float, steadied: bool
+) -> None:
     """Revise the temperature and its running curvature by a Newton step on a row's log loss. Both forget slowly.
 
     Between the rows of a rare class the curvature falls to almost nothing. Their steps would then be cut off at the
