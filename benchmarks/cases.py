@@ -227,6 +227,16 @@ def settings(wanted):
         yield scoring(f"decision_function, {name}", X, y, "decision_function", exempt=is_product)
 
 
+def large_batches(wanted):
+    """partial_fit of all the rows at once"""
+    real = {name: partial(data.real, name) for name in ("adult", "a9a", "sms")}
+    shapes = [(100_000, 20, 2), (10_000, 200, 2), (10_000, 20, 3), (20_000, 16, 26)]
+    for name, X, y in itertools.chain(synthetic(shapes, wanted), loaded(real, wanted)):
+        models = (kind().partial_fit(X, y, np.unique(y)) for kind in (Perceptron, linear_model.Perceptron))
+        ours, theirs = (partial(model.partial_fit, X, y) for model in models)
+        yield Case(name, ours, {"": theirs})
+
+
 def kernel(wanted):
     """The kernel form on raw columns, against SVC on standardised ones"""
     for name, X, y in loaded({name: partial(data.real, name) for name in ("sonar", "spambase", "letter")}, wanted):

@@ -12,7 +12,7 @@ from . import cases, one_row, tables, texts, timing
 HEADLINE = [tables.table_fit, texts.text_fit, cases.classic, cases.sparse_fit, cases.default, cases.predict]
 OTHERS = [tables.table_predict, tables.table_others, texts.text_predict, texts.text_others, cases.fresh, cases.logistic]
 OTHERS += [cases.probabilities, cases.vectorised_text, cases.wide_predict]
-OTHERS += [cases.sparse_predict, one_row.one_row, cases.shapes, cases.inputs, cases.settings]
+OTHERS += [cases.sparse_predict, one_row.one_row, cases.shapes, cases.inputs, cases.settings, cases.large_batches]
 OTHERS += [cases.kernel, cases.textbook_variants, cases.files, cases.fallback]
 
 

@@ -43,7 +43,9 @@ def find_rare_class(
         outcome = _trained_on(trainer, outcome, np.where(is_common, ODDS * share, 1.0), n_epochs)
         common_scores = margin * (is_common if several else 2 * common - 1)
         weights = _without_false_alarms(trainer, outcome.weights, rare, common_scores)
-    elif not several or (weights := recalibrated(trainer, outcome.weights, totals)) is None:
+    elif several and (revised := recalibrated(trainer, outcome.weights, totals)) is not None:
+        weights = revised
+    else:
         return outcome
     return outcome._replace(weights=weights, converged=trainer.separates(weights, trainer.examples))
 

@@ -34,7 +34,7 @@ def sample(examples: Examples, size: int) -> Examples:
 
 
 def stratified(examples: Examples, is_rare: Array, size: int) -> tuple[Indices, Floats]:
-    """A sample of the rows of the common classes, then one of the rare classes'; and the weight that each stands for."""
+    """A sample of the common classes' rows, then one of the rare classes'; and the weight that each row stands for."""
     _, labels, weights, visited = examples
     in_rare = is_rare[labels] if visited is None else is_rare[labels][visited]
     rows, factors = [], []

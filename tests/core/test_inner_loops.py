@@ -1,5 +1,7 @@
 """Every compiled engine gives the fallback's bits in each inner loop, on awkward rows."""
 
+import itertools
+
 import numpy as np
 import pytest
 from support import engines, noisy, running_on
@@ -131,6 +133,25 @@ def test_a_stream_whose_labels_change(d, n_classes, watching):
         return learner.learn(Examples(stored, y), 900), far, parameters, scaling, tracking
 
     assert assert_engines_agree(work, X)[-1].tracker[3] != 1
+
+
+@pytest.mark.parametrize("n_before", [3, 16, 64, 4000])
+@pytest.mark.parametrize(("spread", "offset"), [(1, 0), (1e-162, 0), (1e-7, 1), (0, 1)])
+def test_values_around_the_limit_at_which_a_stream_clips(n_before, spread, offset):
+    """Equal values shrink the variance and pull the mean away, just before one that may then be too far."""
+    normal = np.random.default_rng(n_before).normal(size=(n_before, 1))
+    before, limit = offset + spread * normal, np.sqrt(max(64, n_before / 32)) * normal.std() * (spread or 0.25)
+    statistics = np.zeros((4, 1))
+    backend_for("numpy").add_statistics(before, None, statistics)
+
+    def work(backend, stored):
+        tracking = Tracking(statistics.copy(), np.zeros(6), True, False, False)
+        learner = backend.StreamLearner(zero_parameters(1, 2), None, Rule(1.0), tracking)
+        return learner.add_statistics(stored, None), tracking.statistics
+
+    for share, pull in itertools.product(np.linspace(0.3, 1.1, 17), [0, -0.1]):
+        X = before.mean() + limit * np.append(np.full(15, pull), share)[:, None]
+        assert assert_engines_agree(work, X)[1][0] == n_before + 16
 
 
 @pytest.mark.parametrize("n_scores", [1, 3, 40])

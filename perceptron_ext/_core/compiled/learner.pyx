@@ -120,11 +120,11 @@ cdef class Run:
     cdef bint is_claimed(self, Py_ssize_t n_rows) except -1:
         """Whether a fast path takes these settings and this storage, and whether so many rows pay for setting it up."""
         cdef Perceptron p = self.perceptron
-        if not accelerated or n_rows < FEWEST_ROWS:
+        if not accelerated or n_rows < FEWEST_ROWS or (p.K > 1 and p.rule.watch_mean):
             return False
         if not self.job.X.index_size:
-            return self.job.X.column_step == 1 and (p.K == 1 or not p.rule.watch_mean)
-        if p.rule.zero_is_positive or p.rule.watch_mean:
+            return self.job.X.column_step == 1
+        if p.rule.zero_is_positive:
             return False
         if p.factor is not None and p.centred.shape[0] and 512 * n_rows < p.d:  # it needs scratch for every column
             return False

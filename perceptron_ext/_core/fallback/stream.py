@@ -83,7 +83,7 @@ class StreamLearner:
         self.tracking.tracker[[0, 1, 2, 4]] = step - kept, 0, 0, 0
 
     def _has_large_weight(self) -> bool:
-        """Whether a scaled weight is as long as 16 full steps on a typical row, as after long training on clean labels."""
+        """Whether a scaled weight is as long as 16 typical full steps, as after long training on clean labels."""
         rule, scaling = self.learner.rule, self.learner.scaling
         limits = 16 * math.sqrt(rule.cap_unit) * math.sqrt(rule.margin) * (scaling.factor[:, None] if scaling else 1.0)
         return bool(((limits > 0) & (np.abs(self.learner.parameters.weights[:-1]) > limits)).any())

@@ -80,10 +80,8 @@ def add_class(model: LinearModel, label: Array) -> int:
     )
     if state.balance is not None and len(old) > 1:
         state.balance = np.insert(state.balance, place, 0.0, axis=1)
-    elif (
-        state.balance is not None and len(old) == 1 and place == 0
-    ):  # it has had a place for the second class all along
-        state.balance = state.balance[:, ::-1].copy()
+    elif state.balance is not None and len(old) == 1 and place == 0:
+        state.balance = state.balance[:, ::-1].copy()  # it has had a place for the second class all along
     return place
 
 

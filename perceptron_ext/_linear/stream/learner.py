@@ -20,7 +20,7 @@ from ..model import LinearModel
 from .classes import ClassNumbers
 from .outgrown import FarRow
 
-#: A batch with more rows, or with more values than this and than the model has columns, pays for a copy of the model.
+#: A batch with more rows or values pays for a copy of the model. The limits grow with a wide model, as that cost does.
 SMALL_ROWS, SMALL_VALUES = 4096, 2**14
 #: After this many rows of a new stream, their lengths decide whether the columns share a scale.
 SHARING_ROWS = 64
@@ -62,7 +62,7 @@ class Stream:
         self._quick_rows = 0 if deciding else state.rows_seen + state.rows_until_refresh() - 1
 
     def _balance(self, state: State) -> Floats | None:
-        """The state's balance of the classes, if rare ones can be helped: that takes a mean, a bias and a single rival."""
+        """The state's balance of the classes, if rare ones can be helped. That takes a mean, a bias and one rival."""
         n_classes = max(2, state.parameters.weights.shape[1])
         has_rival = n_classes == 2 or self.settings.multiclass == "joint"
         if not (self.watches_drift and self.settings.fit_intercept and has_rival):
@@ -106,7 +106,8 @@ class Stream:
         Otherwise change nothing.
         """
         n, size = len(y), X.size if isinstance(X, np.ndarray) else len(X.values)
-        if not 0 < n <= SMALL_ROWS or (size > SMALL_VALUES and size > model.n_columns) or not is_native(X):
+        is_small = n <= max(SMALL_ROWS, model.n_columns // 16) and size <= max(SMALL_VALUES, model.n_columns)
+        if not (n and is_small and is_native(X)):
             return False
         if n >= model.state.rows_until_refresh() or not self.backend.within(X, 0.0, MODERATE):
             return False

@@ -7,6 +7,7 @@ from libc.math cimport fabs
 from ..structs cimport Training, padded
 from .decide cimport MISTAKE, NO_UPDATE, Decision, class_of, count_update, decide, decide_classes
 from .matrix cimport Span, all_finite, index_t, prefetch_bytes, span_of, upcoming, visited
+from .rare_class cimport concerns_rare_class, count_row, damped_rate
 from .row_scores cimport columns_ahead, row_dot, row_dots
 from .update cimport Direction, add_to_bias, dated, rate_of, set_rates, share_of, sparse_direction
 from .vector cimport LANES, SIGNS, prefetch, usually, value_t, vadd, vload, vstore
@@ -50,15 +51,24 @@ cdef inline void update(const Training* t, const value_t* x, const index_t* colu
     add_to_bias(t, k, rate, direction.bias)
 
 
-cdef inline Py_ssize_t train_sparse_two_classes(Training* job, const value_t* values, const index_t* columns,
-                                                Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef inline bint mean_agrees(const Training* t, const value_t* values, const index_t* columns, Span row,
+                             double score) noexcept nogil:
+    """Whether a stream's mean weights predict the class that the last weights do."""
+    cdef double owed = row_dot(t.weights.sums, values, columns, row) + t.classes.bias_sums[0]
+    cdef double mean = score - owed * (1.0 / max(1, t.counts.step - t.counts.mean_start))
+    return fabs(score - mean) <= DBL_MAX and (mean > 0) == (score > 0)
+
+
+cdef inline Py_ssize_t train_sparse_rows(Training* job, const value_t* values, const index_t* columns,
+                                         Py_ssize_t first, Py_ssize_t last, bint watching) noexcept nogil:
     cdef Training t = job[0]  # a local copy can stay in registers
     cdef Py_ssize_t n, position = first, d = t.X.d, length = usual_length(&t, columns)
     cdef Span row, following = span_of(&t.X, columns, visited(&t.X, first))
     cdef Direction direction
-    cdef double y, score, share = 1
+    cdef double y, score, rate, share = 1
     cdef double bias = t.weights.values[d], bias_sum = t.weights.sums[d] if t.weights.sums else 0
     cdef int verdict
+    cdef bint balancing = watching and t.rule.class_totals != NULL
     t.weights.K, t.classes.bias, t.classes.bias_sums = 1, &bias, &bias_sum
     while position < last:
         # The CPU often guesses a row's end wrongly. It recovers sooner if it has the next row's bounds already.
@@ -68,6 +78,11 @@ cdef inline Py_ssize_t train_sparse_two_classes(Training* job, const value_t* va
         if not usually(fabs(score) <= DBL_MAX):
             break
         y = SIGNS[t.y.classes[row.i]]
+        t.counts.step = job.counts.step + position - first
+        if watching and not mean_agrees(&t, values, columns, row, score):
+            break
+        if balancing and concerns_rare_class(&t, row.i, y * score):
+            break
         verdict = decide(&t, y * score, 0)
         if verdict != NO_UPDATE:
             n = row.stop - row.start
@@ -76,16 +91,26 @@ cdef inline Py_ssize_t train_sparse_two_classes(Training* job, const value_t* va
                 share = share_of(&t, y * score, 0, direction.squared_length + t.rule.fit_intercept)
             if not usually(share != 0):
                 break
-            t.counts.step = job.counts.step + position - first
-            update(&t, values + row.start, columns + row.start, n, 0, y * rate_of(&t, row.i) * share, direction)
+            rate = damped_rate(&t, row.i) if balancing else rate_of(&t, row.i)
+            update(&t, values + row.start, columns + row.start, n, 0, y * rate * share, direction)
             t.counts.mistakes += verdict == MISTAKE
             t.counts.updates += 1
+        if balancing:
+            count_row(&t, row.i)
         position += 1
     t.weights.values[d], t.counts.step = bias, job.counts.step + position - first
     if t.weights.sums:
         t.weights.sums[d] = bias_sum
     job.counts = t.counts
     return position
+
+
+cdef inline Py_ssize_t train_sparse_two_classes(Training* job, const value_t* values, const index_t* columns,
+                                                Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    """The loop is compiled twice, so that a fit does not pay for a stream's tests."""
+    if job.rule.watch_mean:
+        return train_sparse_rows(job, values, columns, first, last, True)
+    return train_sparse_rows(job, values, columns, first, last, False)
 
 
 cdef inline Py_ssize_t train_sparse_classes(Training* job, const value_t* values, const index_t* columns,

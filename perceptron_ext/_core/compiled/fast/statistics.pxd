@@ -1,13 +1,14 @@
 # The column statistics of ../statistics.pyx and ../running_statistics.pyx.
 # Lanes hold different columns, so each column's sums keep their order.
 
+from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy
 
 from ..structs cimport N_EXTREMES, STATISTICS_ROWS, Matrix, StreamColumns, padded
 from .matrix cimport Span, index_t, span_of, vectors_for, visited
 from .vector cimport (IS_TRUE, LANES, prefetch, usually, value_t, vabs, vadd, vat_most, vdiv, vec, vfill, vfirst,
-                      vif_less, vload, vmax, vmul, vstore, vsub)
+                      vgrow, vif_less, vload, vmax, vmul, vstore, vsub)
 
 
 cdef inline void add_columns(const Matrix* X, const value_t* values, Py_ssize_t first, Py_ssize_t last, Py_ssize_t j,
@@ -51,34 +52,49 @@ cdef inline void add_dense_statistics(const Matrix* shared, const value_t* value
             add_columns(&X, values, first, min(first + STATISTICS_ROWS, X.n_visits), v * LANES, statistics, limits)
 
 
+cdef inline unsigned surely_unclipped(vec widest, vec count, vec shift, vec mean_square) noexcept nogil:
+    """The columns in which no value of a lot is clipped, if none is further than `widest` from the mean before the lot.
+
+    Let r = count / (count + the rows of a lot). Within the lot, the variance stays above r times what it was, and the
+    mean moves by at most (1 - r) `widest`, so that each value stays within `widest` / r of it. The small constants
+    allow for cancellation in the variance, for other rounding, and for underflow.
+    """
+    cdef vec r = vdiv(count, vadd(count, vfill(STATISTICS_ROWS)))
+    cdef vec variance = vsub(vmul(mean_square, vfill(1 - 2.0 ** -30)), vmul(shift, shift))
+    cdef vec limit = vmul(vmul(variance, vmax(vfill(64), vmul(count, vfill(1.0 / 32)))), vmul(vmul(r, r), r))
+    return vat_most(vmul(widest, vadd(widest, vfill(1e-100))), vmul(limit, vfill(0.99)))
+
+
 cdef inline bint draft_stream_columns(const Matrix* X, const value_t* values, const StreamColumns* s, Py_ssize_t first,
                                       Py_ssize_t j) noexcept nogil:
-    """`add_columns` for a stream, into the draft. False if a value is far, clipped, or among a column's first three."""
+    """`add_columns` for a stream's draft. False if a value may be far, clipped, or among a column's first three."""
     cdef Py_ssize_t position, d = X.d, left = d - j
-    cdef vec count = vfirst(s.statistics + j, left), start = vfirst(s.statistics + d + j, left)
+    cdef vec before = vfirst(s.statistics + j, left), count = before, start = vfirst(s.statistics + d + j, left)
     cdef vec total = vfirst(s.statistics + 2 * d + j, left), squares = vfirst(s.statistics + 3 * d + j, left)
-    cdef vec zero = vfill(0), tiniest = vfill(5e-324), x, offset, shift, variance, gap, limit
+    cdef vec zero = vfill(0), tiniest = vfill(5e-324), widest = zero, farthest = zero, x, size, offset
+    cdef vec shift = vdiv(total, count), mean_square = vdiv(squares, count), never_far = tiniest if s.resist else zero
     cdef vec centre = vfirst(s.centre + j, left) if s.factor else zero
     cdef vec factor = vfirst(s.factor + j, left) if s.factor else zero
-    cdef unsigned is_zero, near, plain, ordinary = (1 << LANES) - 1, known = vat_most(vfill(3), count)
+    cdef const value_t* row
     for position in range(first, first + STATISTICS_ROWS):
-        x = vfirst(values + visited(X, position) * X.row_step + j, left)
-        is_zero, offset, plain = vat_most(vabs(x), zero), vif_less(vabs(x), tiniest, zero, vsub(x, start)), known
-        near = vat_most(vabs(vmul(vsub(x, centre), factor)), vfill(s.far))
-        if s.resist:
-            shift = vdiv(total, count)
-            gap, variance = vsub(offset, shift), vsub(vdiv(squares, count), vmul(shift, shift))
-            limit = vmul(vmul(vadd(start, shift), vadd(start, shift)), vfill(1.0 / 16))
-            limit = vmul(vif_less(zero, variance, variance, limit), vmax(vfill(64), vmul(count, vfill(1.0 / 32))))
-            near, plain = near | is_zero, plain & vat_most(vmul(gap, gap), limit)
-        ordinary &= near & (plain | is_zero)
-        count = vadd(count, vif_less(vabs(x), tiniest, zero, vfill(1)))
+        row = values + visited(X, position) * X.row_step + j
+        prefetch(row + STATISTICS_ROWS * X.row_step)
+        x = vfirst(row, left)
+        size = vabs(x)
+        offset = vif_less(size, tiniest, zero, vsub(x, start))
+        count = vadd(count, vif_less(size, tiniest, zero, vfill(1)))
         total, squares = vadd(total, offset), vadd(squares, vmul(offset, offset))
+        widest = vgrow(widest, vif_less(size, tiniest, zero, vsub(offset, shift)))
+        farthest = vgrow(farthest, vif_less(size, never_far, zero, vsub(x, centre)))
     vstore(s.draft + j, count)
     vstore(s.draft + padded(d) + j, start)
     vstore(s.draft + 2 * padded(d) + j, total)
     vstore(s.draft + 3 * padded(d) + j, squares)
-    return ordinary == (1 << LANES) - 1
+    cdef unsigned plain = vat_most(vfill(3), before) & vat_most(squares, vfill(DBL_MAX))  # a NaN shows in the squares
+    if s.resist:
+        plain &= surely_unclipped(widest, before, shift, mean_square)
+    plain |= vat_most(count, before)  # the lot has only zeros there
+    return (plain & vat_most(vmul(farthest, factor), vfill(s.far))) == (1 << LANES) - 1
 
 
 cdef inline Py_ssize_t add_ordinary_rows(const Matrix* X, const value_t* values, const StreamColumns* s,

@@ -9,11 +9,11 @@ from libc.float cimport DBL_MAX
 from libc.math cimport copysign, fabs
 from libc.stdint cimport int32_t, uint8_t
 
-from ..balance cimport damping, is_rare
 from ..structs cimport Training
 from .decide cimport DEFAULT, MISTAKE, NO_UPDATE, OTHER, TEXTBOOK, UNSURE, Settings, assume, decide, settings_of
 from .matrix cimport prefetch_bytes, rows_ahead, upcoming, vectors_for, visited
 from .quick_score cimport Dot, error_bound, quick_dot
+from .rare_class cimport concerns_rare_class, count_row, damped_rate
 from .update cimport Direction, add_to_bias, add_vector, dated, dense_direction, rate_of, share_of, vector_at
 from .vector cimport LANES, SIGNS, prefetch, usually, value_t, vall_at_most, vec, vfill, vload, vpeak, vstore, vsum
 
@@ -46,21 +46,6 @@ cdef inline bint mean_agrees(const Training* t, const value_t* x, double score, 
     cdef double mean = age * score - (vsum(dot.total) + bias_sum)  # times the age
     cdef double magnitude = t.X.d * vpeak(dot.largest) + fabs(bias_sum) + age * fabs(score)
     return fabs(score) > bound and copysign(1, score) * mean > error_bound(magnitude, t.X.d) + age * bound
-
-
-cdef inline double weight_of(const Training* t, Py_ssize_t i) noexcept nogil:
-    return t.y.sample_weight[i] if t.y.sample_weight else 1
-
-
-cdef inline bint concerns_rare_class(const Training* t, Py_ssize_t i, double functional_margin) noexcept nogil:
-    """Whether row i of a stream belongs to a rare class, or is mistaken for one."""
-    cdef double own = t.rule.class_totals[t.y.classes[i]], other = t.rule.class_totals[1 - t.y.classes[i]]
-    return is_rare(own, other, weight_of(t, i)) or (is_rare(other, own, weight_of(t, i)) and functional_margin < 0)
-
-
-cdef inline double damped_rate(const Training* t, Py_ssize_t i) noexcept nogil:
-    cdef double own = t.rule.class_totals[t.y.classes[i]], other = t.rule.class_totals[1 - t.y.classes[i]]
-    return t.rule.eta0 * (weight_of(t, i) * damping(other, own, weight_of(t, i)))
 
 
 cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const int32_t* order, Py_ssize_t first,
@@ -119,7 +104,7 @@ cdef inline Py_ssize_t train_rows(Training* job, const value_t* values, const in
             t.counts.mistakes += settings == TEXTBOOK or verdict == MISTAKE
             t.counts.updates += 1
         if balancing:
-            t.rule.class_totals[t.y.classes[i]] += weight_of(&t, i)
+            count_row(&t, i)
         position += 1
     for v in range(n_held):
         vstore(job.weights.values + v * LANES, held[v])
