@@ -54,6 +54,8 @@ def tame_sample(run, is_rare):
 
 def recalibrated(run, totals):
     is_rare = [8 * total < max(totals) for total in totals]
+    if dot(is_rare, totals) > in_order(totals) / 4:
+        return None
     rows = tame_sample(run, is_rare)
 
     def is_missed(k):
@@ -110,7 +112,7 @@ class Platt:
         self.leads = leads = [row[k] - dot(shares, row) for row in log_odds]
         self.one_row, mean = dot(weights, self.is_own) / sum(self.is_own), in_order(leads) / len(leads)
         deviation = in_order(abs(lead - mean) for lead in leads) / len(leads)
-        self.prior = self.one_row * (deviation * deviation / 4 + 2**-40)
+        self.prior = self.one_row * (4 * deviation * deviation + 2**-40)
         self.best, self.step, self.promised = (0.0, 0.0), (0.0, 0.0), 0.0
 
     def tried(self):

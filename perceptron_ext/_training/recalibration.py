@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 #: A class is rare if the largest has this many times its weight. It is missed if its recall is under this share.
 RATIO, RECALL = 8, 0.25
+#: Rare classes with more than this share of the weight together are too many for a sample to tell their odds.
+LONG_TAIL = 0.25
 #: Newton's method ends after so many steps, or once no step changes the log odds by a mean square of more than this.
 MOST_STEPS, TOLERANCE = 32, 1 / 16
 
@@ -30,6 +32,8 @@ def recalibrated(trainer: Trainer, weights: Floats, totals: list[float]) -> Floa
     if RATIO * min(totals) >= max(totals):
         return None
     is_rare = RATIO * np.array(totals) < max(totals)
+    if running_total(np.where(is_rare, totals, 0.0)) > LONG_TAIL * running_total(np.array(totals)):
+        return None
     size = calibration_size(n_visits(trainer.examples), len(totals))
     some = _without_wild_rows(trainer.scored_sample(weights, is_rare, size))
     scores, labels, row_weights = some
@@ -76,13 +80,13 @@ def _row_totals(terms: Floats) -> Floats:
 def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats) -> Floats:
     """For each missed class, what to add to its log odds: a multiple of its lead, and a constant.
 
-    A prior, of about one row's weight, holds the multiple near zero if the class has very few rows.
+    A prior, worth a few rows, holds the multiple near zero if the class has very few rows.
     """
     log_odds, labels, weights = some
     is_own, n = labels == missed[:, None], len(labels)
     one_row = _row_totals(weights * is_own) / is_own.sum(axis=1)
     deviation = _row_totals(np.abs(leads - _row_totals(leads)[:, None] / n)) / n
-    prior = one_row * (deviation * deviation / 4 + 2.0**-40)
+    prior = one_row * (4 * deviation * deviation + 2.0**-40)
     start, probabilities = log_odds.T[missed], np.empty_like(log_odds)
     best, step = np.zeros((2, 2, len(missed)))
     promised = np.zeros(len(missed))  # how steeply the loss falls along the step, where that starts

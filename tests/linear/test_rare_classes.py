@@ -120,6 +120,22 @@ def test_a_rare_class_among_common_ones_gets_its_share_of_the_probability(backen
     assert auc(probabilities, is_rare) > auc(X[10_000:].sum(axis=1), is_rare) - 0.02
 
 
+def test_a_few_misspelt_labels_take_little_probability(backend):
+    X, y = awkward.skewed_among_three(6000, 0.3, 99, 0)
+    misspelt = np.where(np.arange(3000) % 500 == 0, 2 + np.arange(3000) // 500, y[:3000])
+    clean, spoilt = (
+        log_loss(Perceptron().fit(X[:3000], labels), X[3000:], y[3000:]) for labels in (y[:3000], misspelt)
+    )
+    assert spoilt < 1.03 * clean
+
+
+def test_a_long_tail_of_tiny_classes_does_not_crowd_out_the_large_ones():
+    rng = np.random.default_rng(0)
+    y = (300 ** rng.random(30_000)).astype(int)
+    X = rng.standard_normal((30_000, 10)) + 0.3 * rng.standard_normal((300, 10))[y]
+    assert Perceptron().fit(X, y).score(X, y) > np.mean(y == 1) + 0.035
+
+
 def test_recalibration_does_not_depend_on_asking_for_probabilities(backend):
     X, y = awkward.skewed_among_three(3000, 1, 5, 0)
     for way in (Perceptron.fit, Perceptron.partial_fit):
