@@ -3,7 +3,7 @@
 import math
 
 from reference import Engine
-from reference_arithmetic import in_order, winner
+from reference_arithmetic import exp, in_order, winner
 from reference_scaling import Column, column_scales, shared_scale
 from reference_temperature import of_each_class, streamed_temperature
 
@@ -83,6 +83,8 @@ class Stream(Engine):
             self.temperature, self.curvature = learned
         if self.capped and self.p.keep == "average" and self.p.fit_intercept and len(self.contests(last, label)) == 1:
             self.shift(mean, label, weight)
+            if len(mean) > 1 and counted:
+                self.shift_to_true_odds(mean, label, weight, counted / weight, largest)
             weight = self.weigh(last, label, weight, rare)
         n_weights = len(self.W) * len(self.W[0])
         if max(self.evidence) >= max(16, 4 + 4 * n_weights.bit_length()):
@@ -117,6 +119,16 @@ class Stream(Engine):
                 self.shifts[rare] += change
                 k, sign = (0, 2 * rare - 1) if len(mean) == 1 else (rare, 1)
                 self.sums[k][-1] += sign * change
+
+    def shift_to_true_odds(self, mean, label, weight, share, largest):
+        """A Newton step on each rare class's mean bias, at a temperature of a quarter of the margin."""
+        rare = [k for k in range(len(mean)) if self.is_rare(k, largest, weight)]
+        odds = [exp(max(4 * (score - max(mean)) / self.margin, -32.0)) for score in mean] if rare else []
+        for k in rare:
+            excess, rate = share * (odds[k] / in_order(odds) - (k == label)), weight / (self.totals[k] / 8 + weight)
+            change = max(max(1, self.age) * (self.margin / 4) * excess * rate, -self.shifts[k])
+            self.shifts[k] += change
+            self.sums[k][-1] += change
 
     def weigh(self, last, label, weight, rare):
         """Count the row. Against a rare class, its own counts as only 16 times as heavy."""

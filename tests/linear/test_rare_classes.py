@@ -120,13 +120,13 @@ def test_a_rare_class_among_common_ones_gets_its_share_of_the_probability(backen
     assert auc(probabilities, is_rare) > auc(X[10_000:].sum(axis=1), is_rare) - 0.02
 
 
-def test_a_few_misspelt_labels_take_little_probability(backend):
-    X, y = awkward.skewed_among_three(6000, 0.3, 99, 0)
-    misspelt = np.where(np.arange(3000) % 500 == 0, 2 + np.arange(3000) // 500, y[:3000])
-    clean, spoilt = (
-        log_loss(Perceptron().fit(X[:3000], labels), X[3000:], y[3000:]) for labels in (y[:3000], misspelt)
-    )
-    assert spoilt < 1.03 * clean
+@pytest.mark.parametrize(("way", "most"), [("fit", 1.03), ("stream", 1.15)])
+def test_a_few_misspelt_labels_take_little_probability(backend, way, most):
+    X, y = awkward.skewed_among_three(9000, 0.3, 99, 0)
+    misspelt = y[:6000].copy()
+    misspelt[:3000:500] = range(2, 8)
+    clean, spoilt = (log_loss(WAYS[way](X[:6000], labels), X[6000:], y[6000:]) for labels in (y[:6000], misspelt))
+    assert spoilt < most * clean
 
 
 def test_a_long_tail_of_tiny_classes_does_not_crowd_out_the_large_ones():

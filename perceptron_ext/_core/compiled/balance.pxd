@@ -1,26 +1,19 @@
-# How a stream treats a rare class. fallback/balance.py explains the method.
-
+cimport cython
 from libc.stdint cimport int64_t
 
-cdef enum:
-    MEMORY = 1 << 15  # the steps after which the class totals are halved
+from .perceptron cimport Perceptron
 
 
-cdef inline bint is_rare(double total, double other_total, double weight) noexcept nogil:
-    return 32 * (total + weight) < other_total
+@cython.final
+cdef class ClassBalance:
+    cdef double[::1] totals, shifts, odds
+    cdef Perceptron perceptron
+    cdef double largest  # of the totals, as `look_at` found it,
+    cdef bint own_is_rare, any_is_rare  # and what that means for the row at hand
 
-
-cdef inline double damping(double rival_total, double own_total, double weight) noexcept nogil:
-    return 16 * (rival_total + weight) / own_total if is_rare(rival_total, own_total, weight) else 1
-
-
-cdef inline double change_of_shift(double shift, double margin, double lead, double relative_weight,
-                                   bint false_alarm) noexcept nogil:
-    cdef double reach = margin + shift, change = min(1, relative_weight / 8) * reach
-    if false_alarm:
-        return change
-    return -min(change, shift) if 4 * lead < reach else 0
-
-
-cdef inline int64_t rows_until_halving(int64_t step) noexcept nogil:
-    return MEMORY - 1 - step % MEMORY
+    cdef int look_at(self, int label, double weight) except -1 nogil
+    cdef int shift_after_mistake(self, const double[::1] mean, int label, double weight) except -1 nogil
+    cdef int shift_to_true_odds(self, const double[::1] mean, int label, double weight, double share) except -1 nogil
+    cdef int shift(self, Py_ssize_t k, double change) except -1 nogil
+    cdef double count(self, int label, double weight) except? -1 nogil
+    cdef int64_t rows_until_halving(self) noexcept nogil

@@ -9,13 +9,13 @@ cimport cython
 from libc.math cimport fabs, isfinite, sqrt
 from libc.stdint cimport int64_t
 
-from .balance cimport change_of_shift, damping, is_rare, rows_until_halving
+from .balance cimport ClassBalance
 from .learner cimport Learner
 from .machine cimport accelerated, fast
-from .perceptron cimport predict, score, strongest
+from .perceptron cimport predict, score
 from .rows cimport Examples, Row, Rows, expect, rows_of
 from .running_statistics cimport RunningStatistics
-from .structs cimport Counts, Rule, padded
+from .structs cimport Counts, padded
 
 from .. import types
 
@@ -28,10 +28,6 @@ cdef enum:  # the places in the tracker
     CURVATURE
     EVIDENCE_UNIT
 
-cdef enum:  # the rows of the balance
-    TOTALS
-    SHIFTS
-
 cdef enum:
     EARLY_STEPS = 1024  # in which the temperature learns from every row
 
@@ -39,7 +35,7 @@ cdef enum:
 @cython.final
 cdef class StreamLearner(Learner):
     cdef RunningStatistics statistics
-    cdef double[:, ::1] balance
+    cdef ClassBalance balance
     cdef double[::1] tracker
     cdef bint calibrate
     cdef double evidence_needed
@@ -47,15 +43,16 @@ cdef class StreamLearner(Learner):
 
     def __init__(self, parameters, scaling, rule, tracking):
         Learner.__init__(self, parameters, scaling, rule)
-        statistics, self.tracker, resist, self.perceptron.rule.watch_mean, self.calibrate, self.balance = tracking
+        statistics, self.tracker, resist, self.perceptron.rule.watch_mean, self.calibrate, balance = tracking
         if statistics is not None:
             self.statistics = RunningStatistics(statistics, scaling, resist, self.perceptron)
         self.evidence_needed = types.evidence_needed(parameters.weights.size)
         cdef Py_ssize_t K = self.perceptron.K
         expect(self.tracker.shape[0] == 6 and (self.perceptron.sums is not None or not tracking.drift))
-        if self.balance is not None:
-            expect(tracking.drift and tracking.balance.shape == (2, max(2, K)))
-            self.perceptron.rule.class_totals = &self.balance[TOTALS, 0]
+        if balance is not None:
+            expect(tracking.drift)
+            self.balance = ClassBalance(balance, self.perceptron)
+            self.perceptron.rule.class_totals = &self.balance.totals[0]
         self.mean, self.near, self.dots = np.empty(K), np.empty(K), np.empty(padded(K))
         self.gaps, self.odds = np.empty(max(2, K)), np.empty(max(2, K))
 
@@ -77,7 +74,7 @@ cdef class StreamLearner(Learner):
     cdef Py_ssize_t rows_to_offer(self) noexcept nogil:
         cdef Py_ssize_t most = Learner.rows_to_offer(self)
         if self.balance is not None:
-            most = min(most, rows_until_halving(self.perceptron.counts.step))
+            most = min(most, self.balance.rows_until_halving())
         return min(most, rows_until_calibration(self.perceptron.counts.step)) if self.calibrate else most
 
     def learn_row(self, X, int label, double sample_weight, int64_t step):
@@ -101,28 +98,33 @@ cdef class StreamLearner(Learner):
     cdef int take_step(self, int label, double sample_weight) except -1 nogil:
         """Score the row at hand, learn from how the model did on it while it was still unseen, and then learn it."""
         cdef Counts* counts = &self.perceptron.counts
-        cdef bint own_is_rare = self.is_rare_class(label, sample_weight)
-        cdef double calibration_share = share_in_calibration(counts.step, own_is_rare) if self.calibrate else 0
-        cdef double last, damped_weight = sample_weight, per_step = 1.0 / max(1, counts.step - counts.mean_start)
+        cdef bint balancing = self.balance is not None
+        if balancing:
+            self.balance.look_at(label, sample_weight)
+        cdef double share = share_in_calibration(counts.step, balancing and self.balance.own_is_rare)
+        cdef double last, factor = 1, per_step = 1.0 / max(1, counts.step - counts.mean_start)
         cdef Py_ssize_t k
         self.score_with(self.perceptron.weights, self.perceptron.scores)
-        if self.perceptron.rule.watch_mean or calibration_share:
+        if self.perceptron.rule.watch_mean or (self.calibrate and share):
             if self.perceptron.sums is not None:
                 self.score_with(self.perceptron.sums, self.mean)
             for k in range(self.perceptron.K):
                 last = self.perceptron.scores[k]
                 self.mean[k] = last if self.perceptron.sums is None else last - self.mean[k] * per_step
                 self.near[k] = self.mean[k] + 0.25 * (last - self.mean[k])
-        if calibration_share:
-            self.learn_temperature(label, sample_weight, calibration_share)
-        if self.balance is not None:
-            self.shift_rare_class(label, sample_weight)
-            damped_weight = self.weigh_against_rival(label, sample_weight, own_is_rare)
+        if self.calibrate and share:
+            self.learn_temperature(label, sample_weight, share)
+        if balancing and self.balance.any_is_rare and self.perceptron.rule.capped:
+            self.balance.shift_after_mistake(self.mean, label, sample_weight)
+            if self.perceptron.K > 1 and share:
+                self.balance.shift_to_true_odds(self.mean, label, sample_weight, share)
+        if balancing:
+            factor = self.balance.count(label, sample_weight)
         if self.perceptron.rule.watch_mean and self.has_drifted(label, sample_weight):
             self.shorten_mean()
             if self.has_large_weight():
                 self.halve_weights()
-        return self.perceptron.learn(label, damped_weight)
+        return self.perceptron.learn(label, sample_weight * factor)
 
     cdef inline int score_with(self, const double[:, :] weights, double[::1] scores) except -1 nogil:
         """`score`, with a class in each lane if there are several, side by side."""
@@ -135,46 +137,6 @@ cdef class StreamLearner(Learner):
             if not isfinite(scores[k]):
                 raise FloatingPointError
         return 0
-
-    cdef bint is_rare_class(self, Py_ssize_t label, double weight) except -1 nogil:
-        cdef Py_ssize_t k
-        for k in range(0 if self.balance is None else self.balance.shape[1]):
-            if is_rare(self.balance[TOTALS, label], self.balance[TOTALS, k], weight):
-                return True
-        return False
-
-    cdef bint has_rare_class(self, double weight) except -1 nogil:
-        cdef Py_ssize_t k, rarest = 0
-        for k in range(0 if self.balance is None else self.balance.shape[1]):
-            rarest = k if self.balance[TOTALS, k] < self.balance[TOTALS, rarest] else rarest
-        return self.is_rare_class(rarest, weight)
-
-    cdef int shift_rare_class(self, int label, double weight) except -1 nogil:
-        cdef Py_ssize_t guess = predict(self.mean), K = self.perceptron.K
-        cdef bint false_alarm = is_rare(self.balance[TOTALS, guess], self.balance[TOTALS, label], weight)
-        cdef bint miss = is_rare(self.balance[TOTALS, label], self.balance[TOTALS, guess], weight)
-        cdef Rule* rule = &self.perceptron.rule
-        if not (rule.capped and (false_alarm or miss)):
-            return 0
-        cdef Py_ssize_t rare = guess if false_alarm else label
-        cdef double age = max(1, self.perceptron.counts.step - self.perceptron.counts.mean_start)
-        cdef double lead = fabs(self.mean[0]) if K == 1 else self.mean[guess] - self.mean[label]
-        cdef double change = change_of_shift(
-            self.balance[SHIFTS, rare], age * rule.margin, age * lead, rule.eta0 * weight / rule.cap_unit, false_alarm
-        )
-        self.balance[SHIFTS, rare] += change
-        self.perceptron.sums[self.perceptron.d, rare if K > 1 else 0] += change if K > 1 or rare else -change
-        return 0
-
-    cdef double weigh_against_rival(self, int label, double weight, bint own_is_rare) except? -1 nogil:
-        cdef Py_ssize_t rival = 1 - label if self.perceptron.K == 1 else strongest(self.perceptron.scores, label)
-        cdef double damped = weight * damping(self.balance[TOTALS, rival], self.balance[TOTALS, label], weight)
-        self.balance[TOTALS, label] += weight
-        if own_is_rare:
-            multiply(self.balance[:SHIFTS], 0.9375)
-        if rows_until_halving(self.perceptron.counts.step) == 0:
-            multiply(self.balance[:SHIFTS], 0.5)
-        return damped
 
     cdef bint has_drifted(self, int label, double weight) except -1 nogil:
         cdef int k, mean_is_right = predict(self.mean) == label
@@ -220,11 +182,14 @@ cdef class StreamLearner(Learner):
         return 0
 
     cdef int scale_sums(self, double factor) except -1 nogil:
-        multiply(self.perceptron.sums, factor)
-        return 0 if self.balance is None else multiply(self.balance[SHIFTS:], factor)
+        cdef Py_ssize_t k
+        for k in range(0 if self.balance is None else self.balance.shifts.shape[0]):
+            self.balance.shifts[k] *= factor
+        return multiply(self.perceptron.sums, factor)
 
     cdef int learn_temperature(self, int label, double weight, double share) except -1 nogil:
-        cdef bint steadied = self.perceptron.counts.step >= EARLY_STEPS and self.has_rare_class(weight)
+        cdef bint any_is_rare = self.balance is not None and self.balance.any_is_rare
+        cdef bint steadied = any_is_rare and self.perceptron.counts.step >= EARLY_STEPS
         cdef double least_curvature = weight * (8 if steadied else 2.0 ** -10)
         cdef Py_ssize_t k, K = self.gaps.shape[0], n_missing = K - self.mean.shape[0], best = predict(self.mean)
         cdef double top = 0 if best < n_missing else self.mean[best - n_missing]

@@ -32,7 +32,7 @@ cdef struct Rule:
     double threshold  # a row whose functional margin is above this makes no update
     bint capped, joint, fit_intercept, zero_is_positive
     bint watch_mean  # a stream wants to see each row on which the last and the mean weights disagree
-    double* class_totals  # of such a stream, if it looks after rare classes; see balance.pxd
+    double* class_totals  # of such a stream, if it looks after rare classes; see balance.pyx
     Py_ssize_t period
     int first_class  # of the classifiers at hand, when threads share the classes out
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..arithmetic import exp, running_total
 from ..rows import non_zeros
 from ..types import Examples, Floats, Indices, Matrix, Parameters, Rule, Scaling, Tracking, evidence_needed
-from .balance import change_of_shift, count, damping, is_rare
+from .balance import ClassBalance
 from .perceptron import predict, score
 from .probabilities import gaps_to_best
 from .running_statistics import add_rows
@@ -20,6 +20,7 @@ EARLY_STEPS = 1024
 class StreamLearner:
     def __init__(self, parameters: Parameters, scaling: Scaling | None, rule: Rule, tracking: Tracking) -> None:
         self.learner, self.tracking = Learner(parameters, scaling, rule), tracking
+        self.balance = None if tracking.balance is None else ClassBalance(tracking.balance, parameters.sums, rule)
 
     def add_statistics(self, X: Matrix, rows: Indices | None) -> int:
         assert self.tracking.statistics is not None
@@ -27,7 +28,7 @@ class StreamLearner:
 
     @np.errstate(all="ignore")
     def learn(self, examples: Examples, step: int) -> tuple[int, int]:
-        learner, (_, tracker, _, drift, calibrate, balance) = self.learner, self.tracking
+        learner, balance, (_, tracker, _, drift, calibrate, _) = self.learner, self.balance, self.tracking
         learner.mean_start = int(tracker[0])
         if not (drift or calibrate):
             return learner.train(examples, step)
@@ -38,20 +39,19 @@ class StreamLearner:
             columns, x = non_zeros(X, i)
             label, weight = labels.item(i), 1.0 if sample_weight is None else sample_weight.item(i)
             last = mean = score(weights, x, columns)
-            totals = [0.0] * (label + 1) if balance is None else balance[0].tolist()
-            own_is_rare, age = is_rare(totals[label], max(totals), weight), max(1, now - learner.mean_start)
-            share = calibrate and _share_in_calibration(now, own_is_rare)
+            if balance:
+                balance.look_at(label, weight)
+            own_is_rare, any_is_rare = (balance.own_is_rare, balance.any_is_rare) if balance else (False, False)
+            share, age = _share_in_calibration(now, own_is_rare), max(1, now - learner.mean_start)
             if sums is not None and (drift or share):
                 mean = [own - owed * (1 / age) for own, owed in zip(last, score(sums, x, columns), strict=True)]
-            if share:
-                steadied = now >= EARLY_STEPS and is_rare(min(totals), max(totals), weight)
-                _learn_temperature(tracker[3:5], mean, label, weight, share, steadied)
-            factor = 1.0
-            if balance is not None:
-                self._shift_rare_class(balance, mean, label, weight, age)
-                rival = 1 - label if len(last) == 1 else predict([*last[:label], -math.inf, *last[label + 1 :]])
-                count(balance[0], label, weight, own_is_rare, now)
-                factor = damping(totals[rival], totals[label], weight)
+            if calibrate and share:
+                _learn_temperature(tracker[3:5], mean, label, weight, share, any_is_rare and now >= EARLY_STEPS)
+            if balance and any_is_rare and learner.rule.cap_unit:
+                balance.shift_after_mistake(mean, label, weight, age)
+                if len(mean) > 1 and share:
+                    balance.shift_to_true_odds(mean, label, weight, share, age)
+            factor = balance.count(last, label, weight, now) if balance else 1.0
             if drift and _weigh_evidence(tracker, last, mean, label, weight) >= needed:
                 self._shorten_mean(now)
                 if self._has_large_weight():
@@ -59,20 +59,6 @@ class StreamLearner:
                     last = [0.5 * own for own in last]
             learner.learn(x, columns, last, label, weight * factor, now)
         return learner.mistakes, learner.updates
-
-    def _shift_rare_class(self, balance: Floats, mean: list[float], label: int, weight: float, age: int) -> None:
-        """If the mean has mistaken a common class for a rare one, or a rare for a common, move the rare one's bias."""
-        guess, rule, sums = predict(mean), self.learner.rule, self.learner.parameters.sums
-        guessed, own = balance.item(0, guess), balance.item(0, label)
-        false_alarm = is_rare(guessed, own, weight)
-        if sums is None or not (rule.cap_unit and (false_alarm or is_rare(own, guessed, weight))):
-            return
-        rare, lead = guess if false_alarm else label, abs(mean[0]) if len(mean) == 1 else mean[guess] - mean[label]
-        change = change_of_shift(
-            balance.item(1, rare), age * rule.margin, age * lead, rule.eta0 * weight / rule.cap_unit, false_alarm
-        )
-        balance[1, rare] += change
-        sums[-1, rare if len(mean) > 1 else 0] += change if len(mean) > 1 or rare else -change
 
     def _shorten_mean(self, step: int) -> None:
         """Let the mean so far count as only a few steps. A false alarm then costs little."""

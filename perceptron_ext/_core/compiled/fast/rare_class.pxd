@@ -1,6 +1,6 @@
 # What the two-class loops do for a stream that looks after a rare class. They leave its own rows to the plain rule.
 
-from ..balance cimport damping, is_rare
+from ..rarity cimport damping, is_rare
 from ..structs cimport Training
 
 
