@@ -130,6 +130,7 @@ class Platt:
         variance, first = in_order(variances) + self.one_row / 16, in_order(terms)
         centre = first / variance
         slope = (moment - centre * residual) / (dot(terms, self.leads) - centre * first + self.prior)
+        slope = max(slope, -self.tried()[0])
         self.best, self.step = self.tried(), (slope, residual / variance - centre * slope)
         self.promised = dot((moment, residual), self.step)
         return self.promised <= variance / 16

@@ -79,7 +79,9 @@ class Stream(Engine):
         if counted:
             any_rare = any(self.is_rare(k, largest, weight) for k in range(len(self.totals)))
             least = weight * (8 if any_rare and self.step >= 1024 else 2**-10)
-            learned = streamed_temperature(self.temperature, self.curvature, mean, label, counted, least)
+            is_wild = self.capped and self.margin and max(map(abs, mean)) > 1024 * max(self.margin, self.temperature)
+            trusted = counted / 32 if is_wild else counted
+            learned = streamed_temperature(self.temperature, self.curvature, mean, label, trusted, least)
             self.temperature, self.curvature = learned
         if self.capped and self.p.keep == "average" and self.p.fit_intercept and len(self.contests(last, label)) == 1:
             self.shift(mean, label, weight)

@@ -80,7 +80,8 @@ def _row_totals(terms: Floats) -> Floats:
 def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats) -> Floats:
     """For each missed class, what to add to its log odds: a multiple of its lead, and a constant.
 
-    A prior, worth a few rows, holds the multiple near zero if the class has very few rows.
+    A prior, worth a few rows, holds the multiple near zero if the class has very few rows. The multiple is never
+    negative, since a few far rows could then turn the ranking round.
     """
     log_odds, labels, weights = some
     is_own, n = labels == missed[:, None], len(labels)
@@ -102,6 +103,7 @@ def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats
         # About the weighted mean of the leads, the slope and the level are independent of each other.
         centre = first / variance
         slope = (moment - centre * residual) / (second - centre * first + prior)
+        slope = np.maximum(slope, -slopes)
         offset = residual / variance - centre * slope
         # With heavy tails a step can overshoot, and the loss then rises steeply where it ends. It is cut short.
         is_good = moment * step[0] + residual * step[1] >= -promised / 2

@@ -41,6 +41,16 @@ def test_typos_in_half_of_the_columns_cost_the_probabilities_little(backend, n, 
     assert spoilt < most * clean
 
 
+def test_typos_cost_a_short_streams_probabilities_little(backend):
+    found = []
+    for seed in range(4):
+        X, y = noisy(1300, 80, 6, noise=0, seed=seed)
+        models = (Perceptron().partial_fit(rows, y[:300]) for rows in (X[:300], awkward.with_typos(X[:300], seed)))
+        found.append([-model.predict_log_proba(X[300:])[np.arange(1000), y[300:]].mean() for model in models])
+    clean, spoilt = np.mean(found, axis=0)
+    assert spoilt < 1.15 * clean
+
+
 @pytest.mark.parametrize("way", ["fit", "stream"])
 def test_a_typo_leaves_a_mostly_zero_column_in_use(backend, way):
     X, _ = plane()

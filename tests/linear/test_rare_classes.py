@@ -129,6 +129,14 @@ def test_a_few_misspelt_labels_take_little_probability(backend, way, most):
     assert spoilt < most * clean
 
 
+def test_far_rows_do_not_turn_a_recalibrated_class_round():
+    X_new, y_new = awkward.skewed_among_three(60_000, 2.5, 6, 98)
+    for seed in range(40, 46):
+        model = Perceptron().fit(*awkward.skewed_among_three(100_000, 2.5, 6, seed))
+        assert auc(model.decision_function(X_new)[:, 2], y_new == 2) > 0.75
+        assert auc(model.predict_log_proba(X_new)[:, 2], y_new == 2) > 0.6
+
+
 def test_a_long_tail_of_tiny_classes_does_not_crowd_out_the_large_ones():
     rng = np.random.default_rng(0)
     y = (300 ** rng.random(30_000)).astype(int)

@@ -113,7 +113,7 @@ cdef class StreamLearner(Learner):
                 self.mean[k] = last if self.perceptron.sums is None else last - self.mean[k] * per_step
                 self.near[k] = self.mean[k] + 0.25 * (last - self.mean[k])
         if self.calibrate and share:
-            self.learn_temperature(label, sample_weight, share)
+            self.learn_temperature(label, sample_weight, share / 32 if self.has_wild_score() else share)
         if balancing and self.balance.any_is_rare and self.perceptron.rule.capped:
             self.balance.shift_after_mistake(self.mean, label, sample_weight)
             if self.perceptron.K > 1 and share:
@@ -186,6 +186,14 @@ cdef class StreamLearner(Learner):
         for k in range(0 if self.balance is None else self.balance.shifts.shape[0]):
             self.balance.shifts[k] *= factor
         return multiply(self.perceptron.sums, factor)
+
+    cdef bint has_wild_score(self) except -1 nogil:
+        cdef double limit = 1024 * max(self.perceptron.rule.margin, self.tracker[TEMPERATURE])
+        cdef Py_ssize_t k
+        for k in range(self.perceptron.K if self.perceptron.rule.capped else 0):
+            if fabs(self.mean[k]) > limit:
+                return True
+        return False
 
     cdef int learn_temperature(self, int label, double weight, double share) except -1 nogil:
         cdef bint any_is_rare = self.balance is not None and self.balance.any_is_rare

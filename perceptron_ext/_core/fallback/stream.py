@@ -46,7 +46,8 @@ class StreamLearner:
             if sums is not None and (drift or share):
                 mean = [own - owed * (1 / age) for own, owed in zip(last, score(sums, x, columns), strict=True)]
             if calibrate and share:
-                _learn_temperature(tracker[3:5], mean, label, weight, share, any_is_rare and now >= EARLY_STEPS)
+                counted = share / 32 if self._has_wild_score(mean) else share
+                _learn_temperature(tracker[3:5], mean, label, weight, counted, any_is_rare and now >= EARLY_STEPS)
             if balance and any_is_rare and learner.rule.cap_unit:
                 balance.shift_after_mistake(mean, label, weight, age)
                 if len(mean) > 1 and share:
@@ -59,6 +60,11 @@ class StreamLearner:
                     last = [0.5 * own for own in last]
             learner.learn(x, columns, last, label, weight * factor, now)
         return learner.mistakes, learner.updates
+
+    def _has_wild_score(self, mean: list[float]) -> bool:
+        """Whether the row seems to hold a typo. It then counts a little for the temperature, in case all rows do."""
+        rule = self.learner.rule
+        return bool(rule.cap_unit) and max(map(abs, mean)) > 1024 * max(rule.margin, self.tracking.tracker.item(3))
 
     def _shorten_mean(self, step: int) -> None:
         """Let the mean so far count as only a few steps. A false alarm then costs little."""
