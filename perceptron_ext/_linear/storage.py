@@ -53,8 +53,7 @@ def restore(contents: Contents) -> LinearModel:
     numbers: dict[str, Any] = {name: contents.count(name) for name in counts}
     numbers |= {name: contents.number(name) for name in reals}
     state = State(parameters, statistics=contents.optional("statistics", np.float64, 4, d), **numbers)
-    if "balance" in contents.arrays:
-        state.balance = contents.array("balance", np.float64, 2, max(2, k), least=0)
+    state.balance = contents.optional("balance", np.float64, 2, max(2, k), least=0)
     expect((parameters.absorbed is None) == (state.l1 == 0), "'absorbed' and 'l1' disagree on the penalty")
     if contents.version > 1:
         _restore_tracker(contents, state)

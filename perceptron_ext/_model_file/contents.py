@@ -127,8 +127,8 @@ class Contents:
         expect((bounded[1:] > bounded[:-1]).all(), f"the positions in {name!r} are out of order or out of range")
         return Short(stored.shape, positions, values).expanded()
 
-    def optional(self, name: str, dtype: type, *shape: int | None) -> Array | None:
-        return self.array(name, dtype, *shape) if name in self.arrays else None
+    def optional(self, name: str, dtype: type, *shape: int | None, least: float = -math.inf) -> Array | None:
+        return self.array(name, dtype, *shape, least=least) if name in self.arrays else None
 
     def _in_range(self, name: str, array: Array, least: float) -> Array:
         if self.strict and array.dtype.kind == "f" and not np.isfinite(array).all():

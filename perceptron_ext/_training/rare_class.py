@@ -7,11 +7,9 @@ are then shifted towards the common class until the false alarms are gone, which
 That takes one class which outweighs all others. Where several are common, the rare ones are recalibrated instead.
 """
 
-import functools
-import operator
-
 import numpy as np
 
+from .._core.arithmetic import running_total
 from .._core.types import Floats
 from .._validation.settings import Settings
 from .epochs import Outcome
@@ -30,13 +28,11 @@ def find_rare_class(
     trainer: Trainer, outcome: Outcome, settings: Settings, margin: float, n_epochs: int = 2
 ) -> Outcome:
     """The outcome itself, unless it misses a rare class. `margin` is the rule's, in the units of the scores."""
-    several = outcome.weights.shape[1] > 1
-    applies = settings.is_capped and settings.keep == "average" and settings.fit_intercept
-    if outcome.converged or not applies or (several and settings.multiclass != "joint"):
+    if outcome.converged or not settings.helps_rare_classes(outcome.weights.shape[1]):
         return outcome
     totals = trainer.class_totals()
-    common = totals.index(max(totals))
-    rare = functools.reduce(operator.add, totals[:common] + totals[common + 1 :])  # `sum` rounds by Python's version
+    common, several = totals.index(max(totals)), len(totals) > 2
+    rare = float(running_total(np.array(totals[:common] + totals[common + 1 :])))
     share, has_room = rare / (rare + totals[common]), len(outcome.errors) + n_epochs <= settings.max_iter
     if 0 < share < RARE and has_room and trainer.errors(outcome.weights, trainer.examples) >= MISSED * rare:
         is_common = np.arange(len(totals)) == common

@@ -73,10 +73,6 @@ def _leads(by_class: Floats, missed: Array, shares: Floats) -> Floats:
     return by_class.T[missed] - mean
 
 
-def _row_totals(terms: Floats) -> Floats:
-    return np.add.accumulate(terms, axis=-1)[..., -1]
-
-
 def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats) -> Floats:
     """For each missed class, what to add to its log odds: a multiple of its lead, and a constant.
 
@@ -85,8 +81,8 @@ def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats
     """
     log_odds, labels, weights = some
     is_own, n = labels == missed[:, None], len(labels)
-    one_row = _row_totals(weights * is_own) / is_own.sum(axis=1)
-    deviation = _row_totals(np.abs(leads - _row_totals(leads)[:, None] / n)) / n
+    one_row = running_total((weights * is_own).T) / is_own.sum(axis=1)
+    deviation = running_total(np.abs(leads.T - running_total(leads.T) / n)) / n
     prior = one_row * (4 * deviation * deviation + 2.0**-40)
     start, probabilities = log_odds.T[missed], np.empty_like(log_odds)
     best, step = np.zeros((2, 2, len(missed)))
@@ -98,7 +94,7 @@ def _newton(backend: "Backend", some: ScoredSample, missed: Array, leads: Floats
         own = probabilities.T[missed]
         residuals, variances = weights * (is_own - own), weights * (own * (1 - own))
         terms = residuals * leads, residuals, variances, variances * leads, variances * leads * leads
-        moment, residual, variance, first, second = _row_totals(np.array(terms))
+        moment, residual, variance, first, second = running_total(np.array(terms).T).T
         moment, variance = moment - prior * slopes, variance + one_row / 16
         # About the weighted mean of the leads, the slope and the level are independent of each other.
         centre = first / variance

@@ -102,6 +102,11 @@ class Settings(NamedTuple):
         stops_by_itself = self.tol is not None and self.n_iter_no_change is None and not self.early_stopping
         return stops_by_itself and self.keep == "average" and self.is_capped
 
+    def helps_rare_classes(self, n_classifiers: int) -> bool:
+        """Whether rare classes get more care. That takes the mean of capped steps, a bias, and one rival for a row."""
+        has_rival = n_classifiers == 1 or self.multiclass == "joint"
+        return self.is_capped and self.keep == "average" and self.fit_intercept and has_rival
+
     @property
     def needs_statistics(self) -> bool:
         return self.scale or self.margin > 0

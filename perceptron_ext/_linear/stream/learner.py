@@ -62,13 +62,12 @@ class Stream:
         self._quick_rows = 0 if deciding else state.rows_seen + state.rows_until_refresh() - 1
 
     def _balance(self, state: State) -> Floats | None:
-        """The state's balance of the classes, if rare ones can be helped. That takes a mean, a bias and one rival."""
-        n_classes = max(2, state.parameters.weights.shape[1])
-        has_rival = n_classes == 2 or self.settings.multiclass == "joint"
-        if not (self.watches_drift and self.settings.fit_intercept and has_rival):
+        """The state's balance of the classes, if rare ones are helped."""
+        n_classifiers = state.parameters.weights.shape[1]
+        if not self.settings.helps_rare_classes(n_classifiers):
             return None
         if state.balance is None:
-            state.balance = np.zeros((2, n_classes))
+            state.balance = np.zeros((2, max(2, n_classifiers)))
         return state.balance
 
     def was_told(self, classes: Any) -> bool:
